@@ -1,0 +1,1 @@
+"""The simulated world, and the stack that serves it to an agent."""

@@ -1,0 +1,1 @@
+"""A bubblewrap sandbox for the commands that a model writes."""

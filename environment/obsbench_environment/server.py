@@ -1,0 +1,134 @@
+"""Serves handlers over HTTP: one event loop in a background thread, any number of sockets."""
+
+import asyncio
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+from urllib.parse import parse_qsl
+
+import uvicorn
+import uvloop
+from starlette.types import Receive, Scope, Send
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.server import ServerState
+
+from obsbench_environment.wire import FORM, Handler, Request, Response
+
+MAX_BODY_BYTES = 8 * 2**20
+# One socket's share of the workers, so that a flood from one agent leaves room for the others.
+MAX_REQUESTS_AT_ONCE = 8
+WORKERS = 64
+
+log = logging.getLogger(__name__)
+
+
+def listen(port: int = 0, host: str = "127.0.0.1") -> socket.socket:
+    return socket.create_server((host, port), backlog=1024)
+
+
+@contextmanager
+def serving(
+    handler: Handler, listener: socket.socket | None = None, at_once: int = MAX_REQUESTS_AT_ONCE
+) -> Iterator[str]:
+    """Answers on `listener` (by default a free loopback port), yields its URL, then closes it."""
+    listener = listener or listen()
+    host, port = listener.getsockname()[:2]
+    site = _Site(handler, at_once)
+    loop = _background_loop()
+    asyncio.run_coroutine_threadsafe(site.open(listener), loop).result()
+    try:
+        yield f"http://{host}:{port}"
+    finally:
+        asyncio.run_coroutine_threadsafe(site.close(), loop).result()
+
+
+@cache
+def _background_loop() -> asyncio.AbstractEventLoop:
+    loop = uvloop.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(WORKERS, thread_name_prefix="obsbench-handler"))
+    threading.Thread(target=loop.run_forever, name="obsbench-http", daemon=True).start()
+    return loop
+
+
+class _Site:
+    """One listening socket. It uses uvicorn's protocol alone, as a whole `Server` takes 0.2 s to stop."""
+
+    def __init__(self, handler: Handler, at_once: int) -> None:
+        self._handler = handler
+        self._turns = asyncio.Semaphore(at_once)
+        self._state = ServerState()
+
+    async def open(self, listener: socket.socket) -> None:
+        config = uvicorn.Config(
+            self._app,
+            interface="asgi3",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            # Longer than Go clients keep an idle connection, so they never reuse one that is closing.
+            timeout_keep_alive=120,
+        )
+        config.load()
+        self._server = await asyncio.get_running_loop().create_server(
+            lambda: HttpToolsProtocol(config, self._state, {}), sock=listener
+        )
+
+    async def close(self) -> None:
+        self._server.close()
+        for connection in list(self._state.connections):
+            connection.transport.abort()
+
+    async def _app(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._turns:
+            body = await _read_body(receive)
+            if body is None:
+                return
+            if len(body) > MAX_BODY_BYTES:
+                response = Response.of_json({"message": f"request body over {MAX_BODY_BYTES} bytes"}, 413)
+            else:
+                loop = asyncio.get_running_loop()
+                response = await loop.run_in_executor(None, self._answer, scope, body)
+        headers = [
+            (b"content-type", response.content_type.encode()),
+            (b"content-length", b"%d" % len(response.body)),
+        ]
+        await send({"type": "http.response.start", "status": response.status, "headers": headers})
+        await send({"type": "http.response.body", "body": response.body})
+
+    def _answer(self, scope: Scope, body: bytes) -> Response:
+        try:
+            return self._handler(_to_request(scope, body))
+        except Exception:
+            log.exception("error while answering %s %s", scope["method"], scope["path"])
+            return Response.of_json({"message": "internal error"}, 500)
+
+
+async def _read_body(receive: Receive) -> bytes | None:
+    """Stops just past the limit. None when the client left before it had sent everything."""
+    body = bytearray()
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return None
+        body += message.get("body", b"")
+        if len(body) > MAX_BODY_BYTES or not message.get("more_body"):
+            return bytes(body)
+
+
+def _to_request(scope: Any, body: bytes) -> Request:
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    params = _fields(scope["query_string"])
+    if headers.get("content-type", "").startswith(FORM):
+        params = _fields(body) + params
+    return Request(scope["method"], scope["path"], tuple(params), headers, body)
+
+
+def _fields(encoded: bytes) -> list[tuple[str, str]]:
+    return parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True)

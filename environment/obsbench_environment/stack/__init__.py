@@ -1,0 +1,1 @@
+"""Starting and stopping the parts behind a gateway."""

@@ -1,0 +1,1 @@
+"""A seeded simulation of a microservice system, and the telemetry that it emits."""

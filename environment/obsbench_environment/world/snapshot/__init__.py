@@ -1,0 +1,1 @@
+"""Telemetry as a folder of files in the stores' own wire formats."""

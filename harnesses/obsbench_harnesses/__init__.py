@@ -1,0 +1,1 @@
+"""One agent loop, and the tool sets that it can be given."""

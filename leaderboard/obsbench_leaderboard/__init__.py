@@ -1,0 +1,1 @@
+"""From job folders to tables, statistics and pages."""

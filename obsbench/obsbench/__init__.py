@@ -1,0 +1,1 @@
+"""obsbench: a benchmark for AI agents that do observability work in Grafana."""

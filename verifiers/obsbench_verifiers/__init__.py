@@ -1,0 +1,1 @@
+"""Collecting evidence, and turning evidence into a verdict."""
