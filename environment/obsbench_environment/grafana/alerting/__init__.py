@@ -1,0 +1,1 @@
+"""Alert rules: storing them, evaluating them, and where their notifications would go."""

@@ -1,0 +1,130 @@
+"""The provisioning API for alert rules and their groups."""
+
+from collections.abc import Iterable
+
+import yaml
+
+from obsbench_environment.grafana import folders
+from obsbench_environment.grafana.alerting import rules
+from obsbench_environment.grafana.bodies import Fields, Json
+from obsbench_environment.grafana.state import Rule, State
+from obsbench_environment.grafana.times import prometheus_duration
+from obsbench_environment.wire import HttpError, Request, Response
+
+BASE = "/api/v1/provisioning"
+_NOT_EXPORTED = ("id", "orgID", "folderUID", "ruleGroup", "updated", "provenance")
+
+
+def provenance(request: Request) -> str:
+    """What this API saves is locked against the UI and the ruler API, unless the header says otherwise."""
+    return "" if "x-disable-provenance" in request.headers else "api"
+
+
+def _list(state: State, request: Request) -> Response:
+    return Response.of_json([rule.model for members in rules.groups(state).values() for rule in members])
+
+
+def _post(state: State, request: Request) -> Response:
+    model = rules.checked(state, Fields.of(request), provenance(request))
+    if model["uid"] in state.rules:
+        raise HttpError(409, f"alert rule with the uid '{model['uid']}' already exists")
+    return Response.of_json(rules.save(state, model).model, 201)
+
+
+def _put(state: State, request: Request, uid: str) -> Response:
+    body = Fields(Fields.of(request).raw | {"uid": rules.find(state, uid).uid})
+    return Response.of_json(rules.save(state, rules.checked(state, body, provenance(request))).model)
+
+
+def _delete(state: State, request: Request, uid: str) -> Response:
+    state.rules.pop(uid, None)
+    return Response(204)
+
+
+def _group_reply(group: rules.Group, interval: int, members: Iterable[Rule]) -> Response:
+    models = [rule.model for rule in members]
+    return Response.of_json({"title": group[1], "folderUid": group[0], "interval": interval, "rules": models})
+
+
+def _get_group(state: State, request: Request, folder: str, name: str) -> Response:
+    members = rules.find_group(state, (folder, name))
+    return _group_reply((folder, name), members[0].interval, members)
+
+
+def _put_group(state: State, request: Request, folder: str, name: str) -> Response:
+    body, group = Fields.of(request), (folder, name)
+    interval = rules.check_interval(body.integer("interval"))
+    if "rules" in body:
+        place = {"folderUID": folder, "ruleGroup": name}
+        models = [
+            rules.checked(state, Fields(item.raw | place), provenance(request))
+            for item in body.objects("rules")
+        ]
+    else:
+        # Leaving the rules out changes the interval alone.
+        models = [rule.model for rule in state.rules.values() if rule.group == group]
+    rules.replace_group(state, group, models, interval)
+    return _group_reply(group, interval, (rule for rule in state.rules.values() if rule.group == group))
+
+
+def _delete_group(state: State, request: Request, folder: str, name: str) -> Response:
+    for rule in rules.find_group(state, (folder, name)):
+        del state.rules[rule.uid]
+    return Response(204)
+
+
+def _exported(state: State, members: list[Rule]) -> Json:
+    folder, name = members[0].group
+    return {
+        "orgId": 1,
+        "name": name,
+        "folder": folders.full_title(state, folder),
+        "interval": prometheus_duration(members[0].interval),
+        "rules": [
+            {
+                key: value
+                for key, value in rule.model.items()
+                if key not in _NOT_EXPORTED and value is not None
+            }
+            for rule in members
+        ],
+    }
+
+
+def _export(state: State, request: Request, uid: str = "", folder: str = "", name: str = "") -> Response:
+    if uid:
+        found = [[rules.find(state, uid)]]
+    elif name:
+        found = [rules.find_group(state, (folder, name))]
+    else:
+        uids, group = request.param_list("folderUid"), request.param("group")
+        found = [
+            members
+            for key, members in rules.groups(state).items()
+            if (not uids or key[0] in uids) and group in ("", key[1])
+        ]
+    document = {"apiVersion": 1, "groups": [_exported(state, members) for members in found]}
+    if "json" in request.param("format", request.headers.get("accept", "")):
+        return Response.of_json(document)
+    return Response(200, yaml.safe_dump(document, sort_keys=False, allow_unicode=True).encode(), "text/yaml")
+
+
+_GROUP = BASE + "/folder/{folder}/rule-groups/{name}"
+
+ROUTES = [
+    ("GET", BASE + "/alert-rules", _list),
+    ("POST", BASE + "/alert-rules", _post),
+    ("GET", BASE + "/alert-rules/export", _export),
+    (
+        "GET",
+        BASE + "/alert-rules/{uid}",
+        lambda state, _, uid: Response.of_json(rules.find(state, uid).model),
+    ),
+    ("PUT", BASE + "/alert-rules/{uid}", _put),
+    ("DELETE", BASE + "/alert-rules/{uid}", _delete),
+    ("GET", BASE + "/alert-rules/{uid}/export", _export),
+    ("GET", _GROUP, _get_group),
+    ("PUT", _GROUP, _put_group),
+    ("DELETE", _GROUP, _delete_group),
+    ("GET", _GROUP + "/export", _export),
+]

@@ -1,0 +1,59 @@
+"""The embedded Grafana as a handler: routing, locking and error replies."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from obsbench_environment.grafana import annotations, dashboards, datasources, folders, instance, search
+from obsbench_environment.grafana.alerting import provisioning
+from obsbench_environment.grafana.bodies import error_response, say
+from obsbench_environment.grafana.state import State
+from obsbench_environment.wire import Handler, HttpError, Request, Response, Routes
+
+type Endpoint = Callable[..., Response]
+
+# These wait on a store, so they run outside the lock, and they save nothing.
+_QUERIES = Routes[Endpoint]([*datasources.QUERY_ROUTES])
+_OBJECTS = Routes[Endpoint](
+    [
+        *dashboards.ROUTES,
+        *search.ROUTES,
+        *datasources.ROUTES,
+        *folders.ROUTES,
+        *annotations.ROUTES,
+        *provisioning.ROUTES,
+        *instance.ROUTES,
+    ]
+)
+_STRAY_SLASHES = re.compile(r"(?<=.)/+$|/(?=/)")
+
+
+class Grafana:
+    """`stores` maps the datasource uids to their servers. `now`, in epoch seconds, is the only clock."""
+
+    def __init__(self, stores: Mapping[str, Handler], now: int) -> None:
+        self._state = State(stores, now, {record["uid"]: dict(record) for record in datasources.DATASOURCES})
+
+    def __call__(self, request: Request) -> Response:
+        if request.path.endswith("/") or "//" in request.path:
+            request = replace(request, path=_STRAY_SLASHES.sub("", request.path))
+        try:
+            if found := _QUERIES.find(request):
+                return found[0](self._state, request, **found[1])
+            if found := _OBJECTS.find(request):
+                with self._state.lock:
+                    return self._read_or_write(request, *found)
+        except HttpError as error:
+            return error_response(error)
+        return say("Not found", 404)
+
+    def _read_or_write(self, request: Request, endpoint: Endpoint, path: dict[str, str]) -> Response:
+        state = self._state
+        if request.method in ("GET", "HEAD", "DELETE"):
+            return endpoint(state, request, **path)
+        state.check_write(len(request.body))
+        response = endpoint(state, request, **path)
+        if response.ok:
+            state.writes += 1
+            state.written_bytes += len(request.body)
+        return response
