@@ -135,12 +135,13 @@ def _join(operator: str, left: Grid, right: Grid, matching: Matching, as_bool: b
         _result_labels(ours, theirs, matching, filters)
         for ours, theirs in zip(many.labels, one.labels, strict=True)
     ]
+    joined = Grid(labels, operands[0] if filters else np.asarray(outcome, float), present).compact()
+    # Ambiguous matches are an error even where a comparison would filter them out.
+    unique = joined.relabel(joined.labels, clash)
     if filters:
-        joined = Grid(labels, operands[0], present & outcome).compact()
-    else:
-        joined = Grid(labels, np.asarray(outcome, float), present).compact()
-    joined = joined.relabel(joined.labels, clash)
-    return joined.drop_name() if as_bool and NAME in matching.include else joined
+        kept = Grid(labels, operands[0], present & outcome).compact()
+        return kept if len(unique.labels) == len(joined.labels) else kept.relabel(kept.labels)
+    return unique.drop_name() if as_bool and NAME in matching.include else unique
 
 
 def _merge_one_side(one: Grid, signature: Rows, signatures: int, matching: Matching) -> tuple[Grid, Rows]:
