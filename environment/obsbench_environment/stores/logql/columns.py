@@ -1,0 +1,216 @@
+"""Columns of label values and of lines, with the few operations that evaluation needs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+type Ints = NDArray[np.integer[Any]]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
+
+NO_STRINGS = pa.nulls(0, pa.string())
+
+
+def strings(values: Sequence[str]) -> pa.Array:
+    """Built from buffers, since `pa.array` imports pandas on first use, which takes longer than a query."""
+    encoded = [value.encode(errors="replace") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def take(values: pa.Array, rows: Ints) -> pa.Array:
+    rows = np.ascontiguousarray(rows, np.int64)
+    return pc.take(values, pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)]))
+
+
+def numbers_of(array: pa.Array, dtype: type[np.generic]) -> NDArray[Any]:
+    """The array's values without a copy. Those at nulls mean nothing."""
+    if not len(array):
+        return np.zeros(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def to_mask(array: pa.Array) -> Mask:
+    if not len(array):
+        return np.zeros(0, bool)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(bool)
+
+
+def offsets_of(array: pa.Array) -> Ints:
+    if not len(array):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(array.buffers()[1], np.int32, array.offset + len(array) + 1)[array.offset :]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """Row i is `values[codes[i]]`, or lacks the label where its code is -1. Values may repeat."""
+
+    codes: Ints
+    values: pa.Array
+
+    @classmethod
+    def absent(cls, size: int) -> "Column":
+        return cls(np.full(size, -1, np.int32), NO_STRINGS)
+
+    @classmethod
+    def constant(cls, text: str, where: Mask) -> "Column":
+        return cls(where.astype(np.int32) - 1, strings([text]))
+
+    @classmethod
+    def of(cls, array: pa.Array) -> "Column":
+        """From plain or dictionary-encoded strings with nulls."""
+        if pa.types.is_dictionary(array.type):
+            codes, values = numbers_of(array.indices.cast(pa.int32()), np.int32), array.dictionary
+        else:
+            codes, values = np.arange(len(array), dtype=np.int32), array
+        column = cls(codes, values.cast(pa.string()))
+        return column.only(to_mask(array.is_valid())) if array.null_count else column
+
+    @classmethod
+    def concat(cls, parts: Sequence["Column"]) -> "Column":
+        parts = [part.compact() for part in parts]
+        shifts = np.cumsum([0, *(len(part.values) for part in parts)])
+        codes = [np.where(p.present, p.codes + shift, -1) for p, shift in zip(parts, shifts, strict=False)]
+        return cls(np.concatenate(codes), pa.concat_arrays([part.values for part in parts]))
+
+    @property
+    def present(self) -> Mask:
+        return self.codes >= 0
+
+    @property
+    def filled(self) -> Mask:
+        """Present and not empty."""
+        column = self.compact()
+        return column.spread(np.diff(offsets_of(column.values)) > 0, False)
+
+    def at(self, rows: Ints | Mask) -> "Column":
+        return Column(self.codes[rows], self.values)
+
+    def only(self, where: Mask) -> "Column":
+        return Column(np.where(where, self.codes, -1), self.values)
+
+    def otherwise(self, fallback: "Column") -> "Column":
+        present = self.present
+        if present.all() or not fallback.present.any():
+            return self
+        if not present.any():
+            return fallback
+        first, second = self.compact(), fallback.only(~present).compact()
+        codes = np.where(second.present, second.codes + len(first.values), first.codes)
+        return Column(codes, pa.concat_arrays([first.values, second.values]))
+
+    def compact(self) -> "Column":
+        """With no more values than rows, so that work on the values is bounded by the rows."""
+        if len(self.values) <= len(self.codes) and not self.values.null_count:
+            return self
+        used, codes = np.unique(self.codes, return_inverse=True)
+        absent = int(len(used) > 0 and used[0] < 0)
+        return Column(codes - absent, take(self.values, used[absent:]))
+
+    def distinct(self) -> "Column":
+        """With each value once, so that equal codes mean equal text."""
+        column = self.compact()
+        encoded = pc.dictionary_encode(column.values)
+        return Column(column.spread(numbers_of(encoded.indices, np.int32), -1), encoded.dictionary)
+
+    def spread(self, per_value: NDArray[Any], if_absent: object) -> NDArray[Any]:
+        """From one result a value to one a row."""
+        per_row: NDArray[Any] = np.append(per_value, np.array([if_absent], per_value.dtype)).take(self.codes)
+        return per_row
+
+    def test(self, predicate: Callable[[pa.Array], Mask]) -> Mask:
+        """An absent label is tested as the empty string."""
+        column = self.compact()
+        return predicate(pa.concat_arrays([column.values, _EMPTY_STRING])).take(column.codes)
+
+    def equals(self, text: str) -> Mask:
+        if not text:
+            return ~self.filled
+        return self.test(lambda values: to_mask(pc.equal(values, strings([text])[0])))
+
+    def to_list(self) -> list[str | None]:
+        column = self.compact()
+        values = [*column.values.to_pylist(), None]
+        return [values[code] for code in column.codes.tolist()]
+
+    def size_in_bytes(self) -> int:
+        offsets = offsets_of(self.values)
+        codes = self.codes[self.present]
+        return int((offsets[codes + 1] - offsets[codes]).sum(dtype=np.int64))
+
+
+_EMPTY_STRING = strings([""])
+
+
+def group_rows(size: int, columns: Iterable[Column]) -> tuple[Ints, Ints]:
+    """Numbers the distinct combinations of values. Gives each row's number, and a row for each number."""
+    keys: Ints = np.zeros(size, np.int64)
+    span = 1
+    for column in columns:
+        distinct = column.distinct()
+        if span * (len(distinct.values) + 1) >= 2**62:
+            keys, span = renumber(keys, span)
+        keys = keys * (len(distinct.values) + 1) + (distinct.codes + 1)
+        span *= len(distinct.values) + 1
+    groups, count = renumber(keys, span)
+    examples = np.zeros(count, np.int64)
+    examples[groups] = np.arange(size)
+    return groups, examples
+
+
+def renumber(keys: Ints, span: int) -> tuple[Ints, int]:
+    """Closes the gaps between keys, which lie below `span`. Also gives how many are distinct."""
+    if span > 4 * len(keys) + 1024:
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        return numbers, len(distinct)
+    used = np.zeros(span, bool)
+    used[keys] = True
+    return (np.cumsum(used) - 1).take(keys), int(used.sum())
+
+
+class Text:
+    """Lines as one run of bytes, so that a search or a cut is one operation for all of them."""
+
+    def __init__(self, lines: pa.Array) -> None:
+        offsets = offsets_of(lines)
+        self.lines = lines
+        self.data = np.frombuffer(lines.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+        self.bounds = offsets.astype(np.int64) - offsets[0]
+        self.starts, self.ends = self.bounds[:-1], self.bounds[1:]
+
+    def line(self, row: int) -> bytes:
+        return self.data[self.starts[row] : self.ends[row]].tobytes()
+
+    def first_bytes(self) -> Ints:
+        """0 for an empty line."""
+        first = np.zeros(len(self.starts), np.uint8)
+        filled = self.ends > self.starts
+        first[filled] = self.data[self.starts[filled]]
+        return first
+
+    def occurrences(self, literal: bytes) -> Ints:
+        """Every position of `literal`, including those that straddle two lines."""
+        found = np.flatnonzero(self.data[: max(len(self.data) - len(literal) + 1, 0)] == literal[0])
+        for shift, byte in enumerate(literal[1:], 1):
+            if not len(found):
+                break
+            found = found[self.data[shift:].take(found) == byte]
+        return found
+
+    def cut(self, starts: Ints, ends: Ints) -> Column:
+        """One span a row, in the order of the lines. A negative start means none."""
+        present = starts >= 0
+        offsets = np.zeros(2 * int(present.sum()) + 1, np.int32)
+        offsets[:-1:2], offsets[1::2] = starts[present], ends[present]
+        # Every second string of this array is a wanted span. Those between are never read.
+        offsets[-1] = len(self.data)
+        spans = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(self.data))
+        codes = np.where(present, np.cumsum(present) - 1, -1)
+        return Column(codes, take(spans, np.arange(0, len(offsets) - 1, 2)))

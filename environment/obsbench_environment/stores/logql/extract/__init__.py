@@ -1,0 +1,1 @@
+"""The parser stages: json, logfmt, unpack, regexp and pattern."""

@@ -1,0 +1,55 @@
+"""What one query may use. Where Loki has a limit, this is its default."""
+
+from obsbench_environment.stores.deadline import Deadline
+from obsbench_environment.stores.parsing import HOUR
+from obsbench_environment.wire import HttpError
+
+MAX_QUERY_BYTES = 131_072
+MAX_QUERY_LENGTH = 721 * HOUR
+MAX_STEPS = 11_000
+MAX_SERIES = 500
+MAX_ENTRIES = 5_000
+
+MAX_NESTING = 100
+MAX_STAGES = 100
+# Series times steps, or series times labels, in any one intermediate result.
+MAX_CELLS = 10_000_000
+MAX_TEMPLATE_BYTES = 256 * 2**10
+# What templates write for one batch of lines, and the lines and labels of one reply.
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+class BadQuery(HttpError):
+    def __init__(self, message: str) -> None:
+        super().__init__(400, message)
+
+
+def new_deadline() -> Deadline:
+    # Loki answers 504, which clients retry. A query that is too heavy once is too heavy again.
+    return Deadline(
+        400,
+        "request timed out, decrease the duration of the request or add more label matchers "
+        "(prefer exact match over regex match) to reduce the amount of data processed",
+    )
+
+
+def check_series(count: int) -> None:
+    if count > MAX_SERIES:
+        raise BadQuery(
+            f"maximum number of series ({MAX_SERIES}) reached for a single query; consider reducing query "
+            "cardinality by adding more specific stream selectors, reducing the time range, or aggregating "
+            "results with functions like sum(), count() or topk()"
+        )
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise BadQuery(
+            f"the query would hold more than {MAX_CELLS} values at once; "
+            "group by fewer labels, shorten the time range or raise the step"
+        )
+
+
+def check_text(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise BadQuery(f"the query would produce more than {MAX_TEXT_BYTES} bytes of text")

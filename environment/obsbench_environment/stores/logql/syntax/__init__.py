@@ -1,0 +1,1 @@
+"""LogQL text to a tree, and back."""

@@ -1,0 +1,153 @@
+"""Range aggregations. Only windows that hold a sample are computed, since most series are short-lived."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from obsbench_environment.stores.deadline import Deadline
+from obsbench_environment.stores.logql import limits
+from obsbench_environment.stores.logql.columns import Floats, Ints
+from obsbench_environment.stores.logql.syntax.nodes import RangeAggregation
+from obsbench_environment.stores.parsing import MILLISECOND, SECOND
+
+_SAMPLES_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    start: int
+    step: int
+    count: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.step * (self.count - 1)
+
+    def covering(self, times: Ints, window: int) -> tuple[Ints, Ints]:
+        """The first and last step whose window, which is open on the left, holds each time."""
+        since = times - self.start
+        first = np.maximum(-(-since // self.step), 0)
+        return first, np.minimum((since + (window - 1)) // self.step, self.count - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Points:
+    """One row for each series and step that has a value."""
+
+    series: Ints
+    step: Ints
+    values: Floats
+
+
+@np.errstate(all="ignore")
+def aggregate_windows(
+    node: RangeAggregation, steps: Steps, series: Ints, times: Ints, values: Floats, deadline: Deadline
+) -> Points:
+    """The samples are in time order, and each lies in some window."""
+    if not len(series):
+        return Points(series, series, values)
+    if series.any():
+        # A stable sort of 16-bit numbers is a radix sort.
+        order = np.argsort(series.astype(np.uint16) if series.max() < 2**16 else series, kind="stable")
+        series, times, values = series.take(order), times.take(order), values.take(order)
+    first, last = steps.covering(times, node.window)
+
+    # A sample opens the windows that it is in and the one before it in its series is not.
+    opens = first.copy()
+    np.maximum(first[1:], last[:-1] + 1, out=opens[1:], where=series[1:] == series[:-1])
+    openers = np.flatnonzero(last >= opens)
+    opened = last[openers] - opens[openers] + 1
+    limits.check_cells(int(opened.sum()))
+    low, step = np.repeat(openers, opened), _runs(opens[openers], opened)
+    high = np.searchsorted(series * steps.count + first, series[low] * steps.count + step, side="right")
+
+    results = np.empty(len(low))
+    if node.op in ("count_over_time", "absent_over_time", "first_over_time", "last_over_time"):
+        results[:] = {"f": values[low], "l": values[high - 1]}.get(node.op[0], high - low)
+    else:
+        padded = np.append(values, 0.0)
+        for part in _parts(high - low):
+            deadline.check()
+            results[part] = _reduce(node, padded, times, low[part], high[part])
+    return Points(series[low], step, results)
+
+
+def _runs(starts: Ints, lengths: Ints) -> Ints:
+    """`start, start + 1, ...` for each start in turn."""
+    ends = np.cumsum(lengths)
+    runs: Ints = np.arange(ends[-1]) + np.repeat(starts - (ends - lengths), lengths)
+    return runs
+
+
+def _parts(sizes: Ints) -> Iterator[slice]:
+    cuts = (np.flatnonzero(np.diff(np.cumsum(sizes) // _SAMPLES_AT_ONCE)) + 1).tolist()
+    return map(slice, [0, *cuts], [*cuts, len(sizes)])
+
+
+def _over(function: np.ufunc, padded: Floats, low: Ints, high: Ints) -> Floats:
+    # reduceat also reduces from each window's end to the next one's start. Those results are skipped.
+    reduced: Floats = function.reduceat(padded[: high.max() + 1], np.column_stack([low, high]).ravel())[::2]
+    return reduced
+
+
+def _reduce(node: RangeAggregation, values: Floats, times: Ints, low: Ints, high: Ints) -> Floats:
+    sizes, seconds = high - low, node.window / SECOND
+    match node.op:
+        case "sum_over_time" | "bytes_over_time":
+            return _over(np.add, values, low, high)
+        case "rate" | "bytes_rate":
+            return _over(np.add, values, low, high) / seconds
+        case "avg_over_time":
+            return _over(np.add, values, low, high) / sizes
+        case "min_over_time":
+            return _over(np.fmin, values, low, high)
+        case "max_over_time":
+            return _over(np.fmax, values, low, high)
+        case "rate_counter":
+            return _counter_increase(node.window, values, times, low, high) / seconds
+        case "quantile_over_time":
+            return _quantile(node.quantile or 0.0, values, low, high)
+        case _:
+            starts = np.cumsum(sizes) - sizes
+            # Measured from a member, so that equal values give exactly 0.
+            members = values.take(_runs(low, sizes)) - np.repeat(values[low], sizes)
+            members -= np.repeat(np.add.reduceat(members, starts) / sizes, sizes)
+            variance: Floats = np.add.reduceat(members * members, starts) / sizes
+            return variance ** (0.5 if node.op == "stddev_over_time" else 1.0)
+
+
+def _quantile(phi: float, values: Floats, low: Ints, high: Ints) -> Floats:
+    if phi > 1:
+        return np.full(len(low), np.inf)
+    sizes = high - low
+    values, low = values[low[0] : high.max()], low - low[0]
+    order = np.argsort(values)
+    ranks = np.empty(len(values), np.int64)
+    ranks[order] = np.arange(len(values))
+    # One sort of (window, rank) pairs sorts every window.
+    keys = ranks.take(_runs(low, sizes)) + np.repeat(np.arange(len(low)) * len(values), sizes)
+    keys = keys.astype(np.int32) if len(low) * len(values) < 2**31 else keys
+    keys.sort()
+    weight, lower = np.modf(phi * (sizes - 1))
+    starts = np.cumsum(sizes) - sizes
+    below, above = (
+        values[order[keys[starts + np.minimum(place.astype(np.int64), sizes - 1)] % len(values)]]
+        for place in (lower, lower + 1)
+    )
+    between: Floats = below * (1 - weight) + above * weight
+    return between
+
+
+def _counter_increase(window: int, values: Floats, times: Ints, low: Ints, high: Ints) -> Floats:
+    """Prometheus's extrapolation, but fed nanoseconds where it expects milliseconds, as in Loki."""
+    resets = np.append(np.where(values[1:] < values[:-1], values[:-1], 0.0), 0.0)
+    increase: Floats = values[high - 1] - values[low] + _over(np.add, resets, low, high - 1)
+    sampled = (times[high - 1] - times[low]) / 1000
+    spacing = sampled / (high - low - 1)
+    lead = np.full(len(low), window // MILLISECOND / 1000)
+    lead = np.where(
+        (increase > 0) & (values[low] >= 0), np.minimum(lead, sampled * values[low] / increase), lead
+    )
+    lead = np.where(lead < spacing * 1.1, lead, spacing / 2)
+    return np.where(high - low > 1, increase * (sampled + lead) / sampled, 0.0)
