@@ -181,7 +181,7 @@ class Evaluation:
     def _call(self, node: Call, arguments: list[Any], steps: Times) -> Value:
         match node.function, arguments:
             case "time", _:
-                return steps / 1000
+                return np.asarray(steps / 1000)
             case "pi", _:
                 return np.full(len(steps), np.pi)
             case "vector", [scalar]:

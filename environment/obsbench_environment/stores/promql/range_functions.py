@@ -9,6 +9,7 @@ import numpy as np
 from obsbench_environment.stores.promql.storage import Times
 from obsbench_environment.stores.promql.windows import Padded, Windows
 from obsbench_environment.stores.vectors import Floats, reductions
+from obsbench_environment.stores.vectors.grid import Rows
 
 
 def _extrapolated(windows: Windows, *, counter: bool, per_second: bool) -> Floats:
@@ -20,26 +21,28 @@ def _extrapolated(windows: Windows, *, counter: bool, per_second: bool) -> Float
         if len(rows := np.flatnonzero(drops.any(axis=1))):
             change[rows] += windows.sum_of_pairs(np.where(drops[rows], before[rows], 0.0), rows)
 
-    first_time, last_time = windows.clock_time(0), windows.clock_time(-1)
+    first_time, last_time, clock = windows.clock_time(0), windows.clock_time(-1), windows.clock
     sampled = (last_time - first_time) / 1000
     interval = sampled / (windows.clock_count - 1)
-
-    def reach(gap_ms: Times) -> Floats:
-        """To the edge of the window, unless the series seems to start or end inside it."""
-        gap = gap_ms / 1000
-        return np.where(gap >= interval * 1.1, interval / 2, gap)[windows.clock]
-
-    to_start, to_end = reach(first_time - (windows.ends - windows.length)), reach(windows.ends - last_time)
-    sampled = sampled[windows.clock]
-    if counter:
-        # A counter is never extrapolated to below zero.
-        to_zero = sampled * (first / change)
-        np.copyto(to_start, to_zero, where=(to_zero < to_start) & (change > 0) & (first >= 0))
+    to_end = _reach((windows.ends - last_time) / 1000, interval)[clock]
+    gap, sampled = (first_time - (windows.ends - windows.length)) / 1000, sampled[clock]
+    to_zero = np.where((change > 0) & (first >= 0), sampled * (first / change), np.inf) if counter else np.inf
+    to_start = _reach_back(gap, interval, clock, to_zero)
     factor = (sampled + to_start + to_end) / sampled
     if per_second:
         factor /= windows.length / 1000
     result: Floats = change * factor
     return result
+
+
+def _reach(gap: Floats, interval: Floats) -> Floats:
+    """Seconds to extrapolate: to the window's edge, unless the series seems to start or end inside it."""
+    return np.where(gap >= interval * 1.1, interval / 2, gap)
+
+
+def _reach_back(gap: Floats, interval: Floats, clock: Rows, to_zero: Floats | float) -> Floats:
+    """A counter is never extrapolated to below zero. Prometheus 2.42 applied this rule before `_reach`."""
+    return np.fmin(_reach(gap, interval)[clock], to_zero)
 
 
 def _irate(windows: Windows) -> Floats:

@@ -73,8 +73,8 @@ def count_values(label: str, grid: Grid, grouping: Grouping) -> Grid:
     check_size(len(pairs), grid.steps)
     if len(pairs) > MAX_COUNTED_VALUES:
         raise TooLarge
-    counts = np.bincount(series * grid.steps + steps, minlength=len(pairs) * grid.steps)
-    counts = counts.reshape(len(pairs), grid.steps)
+    cells = np.bincount(series * grid.steps + steps, minlength=len(pairs) * grid.steps)
+    counts = cells.reshape(len(pairs), grid.steps)
     spelled = [format_float(each) for each in distinct.view(np.float64).tolist()]
     labels = [
         {**groups[pair // len(distinct)], label: spelled[pair % len(distinct)]} for pair in pairs.tolist()

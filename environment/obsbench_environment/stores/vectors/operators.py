@@ -150,7 +150,8 @@ def _merge_one_side(one: Grid, signature: Rows, signatures: int, matching: Match
     if len(crowded):
         step, shared = crowded[0]
         first, second = (
-            one.labels[row] for row in np.flatnonzero(one.present[:, step] & (signature == shared))[:2]
+            one.labels[row]
+            for row in np.flatnonzero(one.present[:, step] & (signature == shared))[:2].tolist()
         )
         raise EvaluationError(
             f"found duplicate series for the match group {describe(matching.grouping.project(first))} on the "
