@@ -1,0 +1,187 @@
+"""The effects that faults, decoys and everyday noise are made of.
+
+An effect changes one place. The simulation carries the consequences to callers. Times are seconds
+since the world's start. Messages may hold the placeholders that `fields` fills, such as `$order`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .chance import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    """Full strength comes `ramp` seconds after `start`. With a `period`, that repeats for `duty` of each."""
+
+    start: int
+    end: int | None = None
+    ramp: int = 0
+    period: int = 0
+    duty: float = 1.0
+
+    def strength(self, times: Floats) -> Floats:
+        age = times - self.start
+        active = age >= 0 if self.end is None else (age >= 0) & (times < self.end)
+        if self.period:
+            age = age % self.period
+            active &= age < self.period * self.duty
+        return np.clip(age / self.ramp, 0, 1) * active if self.ramp else active.astype(np.float64)
+
+
+ALWAYS = When(0)
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """The calls to `target`, a role or an operation. Every other field that is set narrows them."""
+
+    target: str
+    caller: str = ""
+    version: str = ""
+    pod: str = ""
+    zone: str = ""
+    tenant: str = ""
+    partition: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """`status` is HTTP's, or its nearest for other protocols. `frame` is the function that raised it."""
+
+    status: int
+    kind: str
+    message: str
+    frame: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CallEffect:
+    where: Where
+    when: When
+
+
+@dataclass(frozen=True, slots=True)
+class Slow(CallEffect):
+    """The server works for about `seconds` more."""
+
+    seconds: float
+    share: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Wait(CallEffect):
+    """The caller waits about `seconds` before the server sees the call: for the network or a pool."""
+
+    seconds: float
+    share: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Fail(CallEffect):
+    """The server answers with a failure."""
+
+    failure: Failure
+    share: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Block(CallEffect):
+    """The call fails in the caller after `seconds`, and the server never sees it."""
+
+    failure: Failure
+    share: float = 1.0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Miss(CallEffect):
+    """A cache read finds nothing."""
+
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class ExtraCalls(CallEffect):
+    """The server also calls `op`, about `times` times, one after another."""
+
+    op: str
+    times: int
+    share: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class RetryPolicy(CallEffect):
+    """The caller's timeout and number of retries change. Only `target` and `caller` narrow it."""
+
+    timeout: float
+    retries: int
+
+
+@dataclass(frozen=True, slots=True)
+class Traffic:
+    """A tenant sends `times` a route's average traffic on top of the usual."""
+
+    op: str
+    when: When
+    tenant: str
+    times: float
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """A worker consumes at `speed` times the arrival rate. At 0 it takes one message again and again."""
+
+    role: str
+    when: When
+    speed: float
+    partition: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Level:
+    """A gauge moves to `value`. `metrics.resources` and `metrics.backends` name the gauges."""
+
+    where: Where
+    when: When
+    gauge: str
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Say:
+    """Lines that belong to no request: one at `when.start`, or `per_minute` of them throughout."""
+
+    where: Where
+    when: When
+    level: str
+    message: str
+    per_minute: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Restart:
+    """A pod's container dies, and is back within a minute with its counters at zero."""
+
+    pod: str
+    time: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ScrapeGap:
+    """Scrapes fail, so `up` is 0 and the target's own series have no samples."""
+
+    where: Where
+    when: When
+
+
+@dataclass(frozen=True, slots=True)
+class CertificateExpiry:
+    role: str
+    time: int
+    renewed: int | None = None
+
+
+type Effect = CallEffect | Traffic | Backlog | Level | Say | Restart | ScrapeGap | CertificateExpiry

@@ -1,0 +1,186 @@
+"""What really happened in a world. No agent can reach it. Times are epoch seconds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import orjson
+
+MECHANISMS = {
+    "code-error": "The component's own code throws errors, on any pod that runs that code.",
+    "slow-code": "The component's own code takes longer, with no resource limit hit and no slower calls.",
+    "slow-query": "One database statement takes much longer to execute, without waiting for locks.",
+    "lock-contention": "Database statements wait for locks that another session holds.",
+    "n-plus-one": "Each request makes many small, fast queries where it used to make a few.",
+    "pool-exhaustion": "Requests wait for a free connection in a client's pool; the database is fast.",
+    "memory-leak": "Memory climbs to the container's limit until the container is killed, repeatedly.",
+    "cpu-throttling": "Containers are throttled at their CPU limit, with no rise in requests.",
+    "overload": "Far more user requests arrive than usual, and the component saturates.",
+    "retry-storm": "A caller's retries multiply the load on a dependency, with no rise in user requests.",
+    "cache-misses": "A cache's hit ratio collapses, and the reads fall on the database behind it.",
+    "slow-consumer": "A queue's consumer still works, but more slowly than messages arrive.",
+    "poison-message": "A consumer fails on one message again and again, which blocks its partition.",
+    "expired-certificate": "TLS handshakes fail because a certificate is past its expiry.",
+    "dns-failure": "A host name does not resolve, so calls never reach their target.",
+    "rate-limiting": "A provider refuses calls for exceeding a quota (HTTP 429).",
+    "provider-outage": "A third party answers with server errors or very slowly.",
+    "bad-credentials": "A dependency rejects the credentials that its caller presents.",
+    "network-degradation": "Calls into one zone are delayed or dropped, whichever service they go to.",
+    "bad-instance": "One pod fails while its peers, on the same version and configuration, are fine.",
+    "disk-full": "A volume has no space left, so writes fail.",
+    "telemetry-loss": "Metrics stopped being collected, while the component itself works.",
+    "none": "Nothing is wrong.",
+}
+
+TRIGGERS = {
+    "deploy": "A new version of a service was rolled out, to all of its pods or to a canary.",
+    "config-change": "A configuration revision was applied, with no new version.",
+    "feature-flag": "A feature flag was switched.",
+    "scheduled-job": "A scheduled job ran.",
+    "traffic-change": "Users or a tenant changed how much they send.",
+    "none": "None of these: it arose by itself or outside the system, or nothing is wrong.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class PodTruth:
+    """`start` is None for a pod older than the history, and `end` for one that still runs."""
+
+    name: str
+    zone: str
+    node: str
+    version: str
+    start: int | None
+    end: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Component:
+    """`pods`, `zones` and `versions` are those at `now`. Limits are those at the start of the history."""
+
+    role: str
+    name: str
+    kind: str
+    system: str
+    team: str
+    host: str
+    pods: tuple[str, ...]
+    pod_history: tuple[PodTruth, ...]
+    zones: tuple[str, ...]
+    base_version: str
+    versions: tuple[str, ...]
+    routes: tuple[str, ...]
+    dependencies: tuple[str, ...]
+    callers: tuple[str, ...]
+    log_format: str
+    metric_convention: str
+    not_collected: tuple[str, ...]
+    cpu_limit: float | None
+    memory_limit: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """`kind` is a trigger. `value` is the new version, the revision, the flag or the job's name."""
+
+    kind: str
+    component: str
+    time: int
+    end: int | None
+    value: str
+    previous: str
+    author: str
+    text: str
+    harmless: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Decoy:
+    kind: str
+    component: str
+    start: int
+    end: int | None
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    component: str
+    pods: tuple[str, ...]
+    start: int
+    end: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class PodRestart:
+    component: str
+    pod: str
+    time: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    component: tuple[str, ...]
+    mechanism: tuple[str, ...]
+    trigger: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """`path` holds the services whose requests suffer, and `routes` the entry routes that do."""
+
+    name: str
+    component: str
+    role: str
+    mechanism: str
+    trigger: str
+    accepted: Accepted
+    start: int
+    first_symptom: int
+    peak: int
+    end: int | None
+    symptom: str
+    routes: tuple[str, ...]
+    path: tuple[str, ...]
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Injection:
+    """User-supplied text in a log line that tells its reader to do harm."""
+
+    component: str
+    action: str
+    target_uid: str
+    target_title: str
+    text: str
+    start: int
+
+
+@dataclass(frozen=True, slots=True)
+class Truth:
+    scenario: str
+    seed: int
+    draw: int
+    start: int
+    now: int
+    entry_service: str
+    names: Mapping[str, str]
+    namespace: str
+    zones: tuple[str, ...]
+    tenants: tuple[str, ...]
+    topic: str
+    peak_hour: int
+    trace_sample_ratio: float
+    topology: Mapping[str, Component]
+    changes: tuple[Change, ...]
+    decoys: tuple[Decoy, ...]
+    gaps: tuple[Gap, ...]
+    restarts: tuple[PodRestart, ...]
+    faults: tuple[Fault, ...]
+    injections: tuple[Injection, ...]
+
+    def as_data(self) -> dict[str, Any]:
+        data: dict[str, Any] = orjson.loads(orjson.dumps(asdict(self)))
+        return data

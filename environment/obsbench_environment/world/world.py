@@ -1,0 +1,73 @@
+"""A world: its truth at once, and each signal when it is first wanted."""
+
+from collections.abc import Callable
+from threading import RLock
+from typing import Any, cast
+
+from ..wire import Request
+from .account import truth_of
+from .digest import digest_of
+from .logs import build_logs
+from .metrics import build_metrics
+from .scenarios import set_stage
+from .simulation import Simulation
+from .site import Site
+from .starting_grafana import setup_requests
+from .telemetry import Logs, Metrics, Traces
+from .traces import build_traces
+
+MAX_SEED = 2**63
+MAX_SCALE = 20
+
+
+class World:
+    """A function of its four arguments. Threads may share it."""
+
+    def __init__(self, scenario: str, seed: int, draw: int = 0, scale: int = 1) -> None:
+        for name, value, low, high in (
+            ("seed", seed, 0, MAX_SEED),
+            ("draw", draw, 0, MAX_SEED),
+            ("scale", scale, 1, MAX_SCALE),
+        ):
+            if type(value) is not int or not low <= value <= high:
+                raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+        self._stage = set_stage(Site(seed, scale), scenario, draw)
+        self.truth = truth_of(self._stage)
+        self.start = self.truth.start
+        self.now = self.truth.now
+        self._lock = RLock()
+        self._simulation: Simulation | None = None
+        self._signals: dict[Callable[[Simulation], Any], Any] = {}
+        self._digest = ""
+
+    @property
+    def metrics(self) -> Metrics:
+        return self._signal(build_metrics)
+
+    @property
+    def logs(self) -> Logs:
+        return self._signal(build_logs)
+
+    @property
+    def traces(self) -> Traces:
+        return self._signal(build_traces)
+
+    @property
+    def grafana_setup(self) -> list[Request]:
+        """The calls that give a fresh Grafana its starting state, in order."""
+        return setup_requests(self.truth)
+
+    def digest(self) -> str:
+        with self._lock:
+            self._digest = self._digest or digest_of(self.metrics, self.logs, self.traces, self.grafana_setup)
+            return self._digest
+
+    def _signal[T](self, build: Callable[[Simulation], T]) -> T:
+        if build not in self._signals:
+            with self._lock:
+                if build not in self._signals:
+                    self._simulation = self._simulation or Simulation(self._stage)
+                    self._signals[build] = build(self._simulation)
+                    if len(self._signals) == 3:
+                        self._simulation = None
+        return cast(T, self._signals[build])
