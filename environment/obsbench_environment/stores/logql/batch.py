@@ -35,7 +35,7 @@ class Batch:
         self.stream = {name: _gather(c, self._streams) for name, c in index.stream_labels.items()}
         self.metadata = {name: _gather(column, rows) for name, column in index.metadata.items()}
         self.parsed: dict[str, Source] = {}
-        # What each parsed label was first set to. Later parsers leave it alone, even once it is dropped.
+        # Where each parsed label was ever set. Later parsers leave it alone there, even once it is dropped.
         self.extracted: dict[str, Source] = {}
 
     def __len__(self) -> int:
@@ -106,10 +106,16 @@ class Batch:
         codes[self.alive] = column.codes
         return Column(codes, column.values).at
 
-    def set(self, name: str, source: Source) -> None:
+    def extract(self, name: str, source: Source, overwrite: bool) -> None:
         """Rows that the source lacks keep what they had."""
-        self.parsed[name] = first_of(source, self.parsed.get(name))
-        self.extracted[name] = first_of(source, self.extracted.get(name))
+        earlier = self.extracted.get(name)
+
+        def fresh(positions: Ints) -> Column:
+            column = source(positions)
+            return column if overwrite or earlier is None else column.only(~earlier(positions).present)
+
+        self.parsed[name] = _first_of(fresh, self.parsed.get(name))
+        self.extracted[name] = _first_of(source, earlier)
 
     def set_column(self, name: str, column: Column) -> None:
         if column.present.any():
@@ -136,7 +142,7 @@ class Batch:
             self.set_column(ERROR_DETAILS, reasons.only(reasons.filled))
 
 
-def first_of(source: Source, fallback: Source | None) -> Source:
+def _first_of(source: Source, fallback: Source | None) -> Source:
     if fallback is None:
         return source
     return lambda positions: source(positions).otherwise(fallback(positions))

@@ -39,10 +39,10 @@ _ADDRESS_LIKE = {
 
 def line_filter(stage: n.LineFilter) -> TextTest:
     negated = stage.op.startswith("!")
-    # Loki leaves an empty string out of `"" or "text"`.
-    needles = (
-        stage.needles if negated else [needle for needle in stage.needles if needle.text] or stage.needles
-    )
+    needles = stage.needles
+    if len(needles) > 1 and not negated:
+        # In such a chain Loki leaves out an empty string, and takes an ip() pattern as plain text.
+        needles = tuple(n.Needle(needle.text) for needle in needles if needle.text) or needles
     tests = [_needle(stage.op, needle) for needle in needles]
 
     def test(lines: pa.Array, deadline: Deadline) -> Mask:

@@ -12,6 +12,11 @@ MAX_ENTRIES = 5_000
 
 MAX_NESTING = 100
 MAX_STAGES = 100
+MAX_PARSERS = 16
+# Labels that one pipeline sets by name, and captures of one regexp.
+MAX_NAMED_LABELS = 200
+# Enough to compile any fair query's regular expressions many times over.
+PARSE_SECONDS = 2.0
 # Series times steps, or series times labels, in any one intermediate result.
 MAX_CELLS = 10_000_000
 MAX_TEMPLATE_BYTES = 256 * 2**10

@@ -102,6 +102,10 @@ def decolorize(batch: Batch) -> None:
 
 
 def prune(stage: n.Prune) -> Step:
+    for item in stage.labels:
+        if isinstance(item, n.Matcher) and "~" in item.op:
+            regexes.checked_regex(_anchored(item))
+
     def drop(batch: Batch) -> None:
         for item in stage.labels:
             if isinstance(item, str):
@@ -118,10 +122,14 @@ def prune(stage: n.Prune) -> Step:
     return drop if stage.op == "drop" else keep
 
 
+def _anchored(matcher: n.Matcher) -> str:
+    return f"^(?s:{matcher.value})$"
+
+
 def _matching(batch: Batch, matcher: n.Matcher) -> Mask:
     column = batch.label(matcher.name)
     if "~" in matcher.op:
-        found = column.test(lambda values: regexes.search(values, f"^(?s:{matcher.value})$", batch.deadline))
+        found = column.test(lambda values: regexes.search(values, _anchored(matcher), batch.deadline))
     else:
         found = column.equals(matcher.value)
     matching: Mask = found != matcher.op.startswith("!")

@@ -114,7 +114,9 @@ def _reduce(node: RangeAggregation, values: Floats, times: Ints, low: Ints, high
             members = values.take(_runs(low, sizes)) - np.repeat(values[low], sizes)
             members -= np.repeat(np.add.reduceat(members, starts) / sizes, sizes)
             variance: Floats = np.add.reduceat(members * members, starts) / sizes
-            return variance ** (0.5 if node.op == "stddev_over_time" else 1.0)
+            if node.op == "stddev_over_time":
+                np.sqrt(variance, out=variance)
+            return variance
 
 
 def _quantile(phi: float, values: Floats, low: Ints, high: Ints) -> Floats:
@@ -150,4 +152,6 @@ def _counter_increase(window: int, values: Floats, times: Ints, low: Ints, high:
         (increase > 0) & (values[low] >= 0), np.minimum(lead, sampled * values[low] / increase), lead
     )
     lead = np.where(lead < spacing * 1.1, lead, spacing / 2)
-    return np.where(high - low > 1, increase * (sampled + lead) / sampled, 0.0)
+    increase *= (sampled + lead) / sampled
+    increase[high - low < 2] = 0.0
+    return increase

@@ -24,7 +24,7 @@ _BARE = re.compile(rb"[^ \t\r\n,}\]]*")
 _NUMBER = re.compile(rb"-?[0-9][0-9.eE+-]*")
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _STRUCTURE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^"\[\]{}]+', re.DOTALL)
-_PATH_PART = re.compile(r'\s*(?:\[\s*(?:([0-9]{1,9})|"([^"]*)")\s*\]|(\.?)\s*([a-zA-Z_][a-zA-Z0-9_]*))\s*')
+_PATH_PART = re.compile(r'\s*+(?:\[\s*(?:([0-9]{1,9})|"([^"]*)")\s*\]|(\.?)\s*([a-zA-Z_][a-zA-Z0-9_]*))\s*')
 
 _STRING_HOLE = r'(?:[^"\\]|\\[^"])*'
 _NUMBER_HOLE = r"-?[0-9][0-9.eE+-]*"
@@ -33,7 +33,8 @@ _NUMBER_HOLE = r"-?[0-9][0-9.eE+-]*"
 class _Broken(Exception):
     def __init__(self, reason: str, path: Path | None = None) -> None:
         self.reason = reason
-        self.path = path
+        # What is wrong with each value that holds the damage, innermost first.
+        self.within = {} if path is None else {path: reason}
 
 
 class _Scanner:
@@ -106,10 +107,14 @@ class _Scanner:
         if not self.deep or not enter:
             end = self.block_end(start, is_object, path, mark_holes=not enter)
         if enter:
-            inner_end = (self.members if is_object else self.elements)(start, path)
+            try:
+                inner_end = (self.members if is_object else self.elements)(start, path)
+            except _Broken as broken:
+                broken.within[path] = _BAD_OBJECT if is_object else _BAD_ARRAY
+                raise
             end = inner_end if self.deep else end
             self.scan.repeatable &= end == inner_end
-        self.values.append((path, Span(start, end), "container"))
+        self.values.append((path, Span(start, end, quoted=not is_object), "container"))
         return end
 
     def block_end(self, start: int, is_object: bool, path: Path, mark_holes: bool) -> int:
@@ -178,7 +183,7 @@ PACKED = Format(
 
 
 def json_paths(fields: Sequence[tuple[str, str]]) -> Format:
-    """For `| json name="path"`. Damage matters only where it is in a wanted value."""
+    """For `| json name="path"`. Damage is an error only in a wanted value that is outside any array."""
     paths = [(name, _parse_path(expression)) for name, expression in fields]
 
     def scan(line: bytes) -> Scan:
@@ -188,13 +193,8 @@ def json_paths(fields: Sequence[tuple[str, str]]) -> Format:
                 scanner.container(0, (), line.startswith(b"{"))
         except _Broken as broken:
             scanner.scan.repeatable = False
-            for _, path in paths:
-                if broken.path == path:
-                    scanner.scan.error = broken.reason
-                elif broken.path and broken.path[: len(path)] == path:
-                    scanner.scan.error = (
-                        _BAD_ARRAY if isinstance(broken.path[len(path)], int) else _BAD_OBJECT
-                    )
+            wanted = {path for _, path in paths if all(isinstance(key, str) for key in path)}
+            scanner.scan.error = next((why for path, why in broken.within.items() if path in wanted), None)
         found = {path: span for path, span, _ in reversed(scanner.values)}
         scanner.scan.fields = {name: found[path] for name, path in paths if path in found}
         return scanner.scan

@@ -79,8 +79,8 @@ def _finder(stage: Parser) -> Callable[[Batch], _Found]:
                 raise ValueError("at least one named capture must be supplied")
             if len(regex.groupindex) < regex.groups:
                 raise ValueError("duplicate extracted label name")
-            if regex.groups > limits.MAX_STAGES:
-                raise ValueError(f"more than {limits.MAX_STAGES} named captures")
+            if regex.groups > limits.MAX_NAMED_LABELS:
+                raise ValueError(f"more than {limits.MAX_NAMED_LABELS} named captures")
             return partial(_find_groups, named)
 
 
@@ -110,12 +110,12 @@ def _add_labels(batch: Batch, found: _Found, stage: Parser, wanted: Wanted) -> N
     row_of = np.zeros(parsed_positions[-1] + 1, np.int64)
     row_of[parsed_positions] = np.arange(len(parsed_positions))
 
-    def source(key: str, clashing: bool, earlier: Source | None) -> Source:
+    def source(key: str, clashing: bool) -> Source:
         def read(positions: Ints) -> Column:
             column = found.read(key, row_of.take(positions))
             if key in batch.index.stream_labels:
                 column = column.only(batch.stream_has(key, positions) == clashing)
-            return column.only(~earlier(positions).present) if earlier else column
+            return column
 
         return read
 
@@ -123,7 +123,7 @@ def _add_labels(batch: Batch, found: _Found, stage: Parser, wanted: Wanted) -> N
         for clashing in (False, True) if key in batch.index.stream_labels else (False,):
             name = key + EXTRACTED if clashing else key
             if stage.fields or wanted is None or name in wanted:
-                batch.set(name, source(key, clashing, None if stage.fields else batch.extracted.get(name)))
+                batch.extract(name, source(key, clashing), overwrite=bool(stage.fields))
 
 
 def _has_all(batch: Batch, wanted: frozenset[str]) -> Mask:

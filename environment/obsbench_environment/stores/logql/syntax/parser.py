@@ -9,11 +9,13 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
+from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.logql import limits
 from obsbench_environment.stores.logql.conversions import parse_bytes
 from obsbench_environment.stores.logql.operators import SET_OPERATORS, fold
 from obsbench_environment.stores.logql.regexes import checked_regex, matches
 from obsbench_environment.stores.logql.syntax import nodes as n
+from obsbench_environment.stores.logql.syntax.printer import stage_text
 from obsbench_environment.stores.parsing import parse_go_duration, parse_prometheus_duration, unquote
 from obsbench_environment.wire import Unsupported
 
@@ -36,8 +38,10 @@ def parse(text: str, allow_empty_selector: bool = False) -> n.Query:
         raise ParseError(f"input size too long ({size} > {limits.MAX_QUERY_BYTES})")
     if re.match(r"\s*variants\s*\(", text):
         raise Unsupported("LogQL's experimental variants()")
+    parser = _parser()
+    deadline = Deadline(400, "parse error : the query takes too long to compile", limits.PARSE_SECONDS)
     try:
-        query: Any = _parser().parse(text)
+        query: Any = parser.parse(text)
     except (UnexpectedToken, UnexpectedCharacters) as error:
         raise _syntax_error(text, error) from None
     except ValueError as error:
@@ -45,6 +49,13 @@ def parse(text: str, allow_empty_selector: bool = False) -> n.Query:
     for node, depth in n.walk(query):
         if depth > limits.MAX_NESTING:
             raise ParseError(f"the query is nested more than {limits.MAX_NESTING} levels deep")
+        for pattern in _regexes(node):
+            deadline.check()
+            try:
+                checked_regex(pattern)
+            except ValueError as error:
+                stage = f"stage '{stage_text(node)}' : " if isinstance(node, n.LineFilter | n.Parser) else ""
+                raise ParseError(f"{stage}{error}") from None
         if isinstance(node, n.LogQuery):
             _check_log_query(node, allow_empty_selector, in_range=node is not query)
     tree: n.Query = query
@@ -90,6 +101,17 @@ def _spelling(terminal: str) -> str:
     return pattern.value if pattern.type == "str" else terminal
 
 
+def _regexes(node: n.Query | n.Stage) -> list[str]:
+    match node:
+        case n.LogQuery(matchers=items) | n.Prune(labels=items):
+            return [item.value for item in items if isinstance(item, n.Matcher) and "~" in item.op]
+        case n.LineFilter("|~" | "!~", needles):
+            return [needle.text for needle in needles]
+        case n.Matcher(_, "=~" | "!~", regex) | n.Parser("regexp", regex) | n.LabelReplace(regex=regex):
+            return [regex]
+    return []
+
+
 def _check_log_query(query: n.LogQuery, allow_empty_selector: bool, in_range: bool) -> None:
     if not allow_empty_selector and all(matches(matcher, "") for matcher in query.matchers):
         raise ParseError(
@@ -98,6 +120,12 @@ def _check_log_query(query: n.LogQuery, allow_empty_selector: bool, in_range: bo
         )
     if len(query.stages) > limits.MAX_STAGES:
         raise ParseError(f"the pipeline has more than {limits.MAX_STAGES} stages")
+    parsers = [stage for stage in query.stages if isinstance(stage, n.Parser)]
+    if len(parsers) > limits.MAX_PARSERS:
+        raise ParseError(f"the pipeline has more than {limits.MAX_PARSERS} parsers")
+    named = sum(len(stage.assignments) for stage in query.stages if isinstance(stage, n.LabelFormat))
+    if named + sum(len(parser.fields) for parser in parsers) > limits.MAX_NAMED_LABELS:
+        raise ParseError(f"the pipeline sets more than {limits.MAX_NAMED_LABELS} labels by name")
     unwrapped = False
     for stage in query.stages:
         if unwrapped and not isinstance(stage, n.Matcher | n.Comparison | n.IpMatcher | n.Logical):
@@ -142,10 +170,7 @@ class _Builder(Transformer[Token, n.Query]):
         return n.LogQuery(matchers)
 
     def matcher(self, name: Token, op: Token, value: Token) -> n.Matcher:
-        text = _string(value)
-        if "~" in op:
-            checked_regex(text)
-        return n.Matcher(str(name), str(op), text)
+        return n.Matcher(str(name), str(op), _string(value))
 
     def line_filter(self, op: Token, *rest: Any) -> n.LineFilter:
         return n.LineFilter(str(op), rest[::2])
@@ -201,8 +226,6 @@ class _Builder(Transformer[Token, n.Query]):
         return n.LineFormat(_string(template))
 
     def label_format(self, *assignments: n.Assignment) -> n.LabelFormat:
-        if len(assignments) > limits.MAX_STAGES:
-            raise ValueError(f"label_format sets more than {limits.MAX_STAGES} labels")
         return n.LabelFormat(assignments)
 
     def assignment(self, name: Token, _eq: Token, source: Token) -> n.Assignment:
@@ -242,12 +265,7 @@ class _Builder(Transformer[Token, n.Query]):
         return n.Constant(_number(number), is_vector=True)
 
     def label_replace(self, operand: n.Metric, *strings: Token) -> n.LabelReplace:
-        node = n.LabelReplace(operand, *map(_string, strings))
-        try:
-            checked_regex(node.regex)
-        except ValueError as error:
-            raise ValueError(f"invalid regex in label_replace: {error}") from None
-        return node
+        return n.LabelReplace(operand, *map(_string, strings))
 
     def window(self, token: Token, offset: Token | None = None) -> tuple[int, int]:
         try:

@@ -14,6 +14,7 @@ from urllib.parse import quote_plus, unquote_plus
 import orjson
 
 from obsbench_environment.stores.logql.conversions import parse_bytes, parse_float
+from obsbench_environment.stores.logql.limits import BadQuery
 from obsbench_environment.stores.logql.regexes import checked_regex
 from obsbench_environment.stores.logql.template.clock import Time, parse_time, zone_named
 from obsbench_environment.stores.logql.template.tree import parse_integer
@@ -39,8 +40,8 @@ _EPOCH_UNITS = {5: DAY, 10: SECOND, 13: MILLISECOND, 16: 1000, 19: 1}
 _HTML = str.maketrans({'"': "&#34;", "'": "&#39;", "&": "&amp;", "<": "&lt;", ">": "&gt;", "\0": "\ufffd"})
 _JS = {code: f"\\u{code:04X}" for code in [*range(32), *b"<>&="]} | {ord(c): f"\\{c}" for c in "\\'\""}
 _DEEPEST_JSON = 100
-# Finding every match can take the square of the text's length, so their number is bounded.
-_MOST_MATCHES = 10_000
+# At worst, each match costs RE2 the size of its program times the length of the text.
+_MOST_REGEX_STEPS = 500_000_000
 
 
 def _to_float(value: Any) -> float:
@@ -150,13 +151,15 @@ def _each_character(change: Callable[[str], str], text: str) -> str:
 
 def _matches(pattern: str, text: str) -> Iterator[Any]:
     """As in Go, an empty match does not count right after another match."""
-    end = -1
-    for count, match in enumerate(checked_regex(valid_text(pattern)).finditer(text)):
-        if count > _MOST_MATCHES:
-            raise ValueError(f"more than {_MOST_MATCHES} matches in one line")
+    regex, end = checked_regex(valid_text(pattern)), -1
+    found = regex.finditer(text)
+    for _ in range(_MOST_REGEX_STEPS // (regex.programsize * (len(text) + 1))):
+        if (match := next(found, None)) is None:
+            return
         if match.end() != end:
             yield match
         end = match.end()
+    raise BadQuery("a template's regular expression is too costly for a line this long")
 
 
 def _regex_replace(literal: bool, pattern: str, text: str, replacement: str) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from obsbench_environment.stores.deadline import Deadline
+from obsbench_environment.stores.logql.limits import BadQuery
 from obsbench_environment.stores.logql.template.clock import METHODS, Time
 from obsbench_environment.stores.logql.template.functions import FUNCTIONS, date
 from obsbench_environment.stores.logql.template.tree import (
@@ -20,7 +21,6 @@ from obsbench_environment.stores.logql.template.tree import (
 from obsbench_environment.stores.logql.template.values import (
     Function,
     LabelMap,
-    bounded,
     check_size,
     show,
     type_name,
@@ -31,7 +31,8 @@ _ENTRY_FUNCTIONS = ("__line__", "__timestamp__")
 _NAMES = {*FUNCTIONS, *_ENTRY_FUNCTIONS, "now", "date", "and", "or"}
 _PARAMETER_TYPES = {"s": str, "i": int, "f": float, "t": Time}
 _PARAMETER_NAMES = {"s": "string", "i": "int", "f": "float64", "t": "time.Time"}
-_STEPS_BETWEEN_CHECKS = 16
+# Variables and arguments can hold many values that are each small enough.
+_MOST_BYTES_MADE = 16 * 2**20
 
 
 class Entry(NamedTuple):
@@ -70,7 +71,7 @@ class _Run:
         self._entry = entry
         self._deadline = deadline
         self._size = 0
-        self._steps = 0
+        self._bytes_made = 0
 
     def nodes(self, nodes: Sequence[Node], dot: Any) -> str:
         """Gives `break` or `continue` if one ended the list."""
@@ -135,9 +136,6 @@ class _Run:
 
     def _command(self, command: Sequence[Operand], piped: list[Any], dot: Any) -> Any:
         head = command[0]
-        self._steps += 1
-        if not self._steps % _STEPS_BETWEEN_CHECKS:
-            self._deadline.check()
         value: Any
         if head.kind == "function":
             value = self._function(command[:1], [], dot) if head.path else self._function(command, piped, dot)
@@ -196,10 +194,22 @@ class _Run:
             if kind != "a" and type(arguments[place]) is not _PARAMETER_TYPES[kind]:
                 culprit = command[min(place + 1, len(operands))]
                 arguments[place] = self._coerce(arguments[place], kind, culprit, place < len(operands))
+        self._deadline.check()
         try:
-            return bounded(function.call(*arguments))
+            value = function.call(*arguments)
         except (ValueError, ArithmeticError, RecursionError) as error:
             self._fail(command, f"error calling {name}: {error}")
+        if isinstance(value, str | list | dict):
+            size = (
+                len(value) if isinstance(value, str) else sum(len(a) for a in arguments if isinstance(a, str))
+            )
+            check_size(size)
+            self._bytes_made += size
+            if self._bytes_made > _MOST_BYTES_MADE:
+                raise BadQuery(
+                    f"a template would work through more than {_MOST_BYTES_MADE} bytes for one line"
+                )
+        return value
 
     def _coerce(self, value: Any, kind: str, operand: Operand, written: bool) -> Any:
         """Only a number written in the template changes its type to fit."""

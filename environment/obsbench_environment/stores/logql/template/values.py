@@ -40,12 +40,6 @@ def check_size(size: int) -> None:
         )
 
 
-def bounded[Value](value: Value) -> Value:
-    if isinstance(value, str):
-        check_size(len(value))
-    return value
-
-
 def to_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
