@@ -4,7 +4,7 @@ from collections import Counter
 
 from obsbench_environment.grafana import dashboards
 from obsbench_environment.grafana.bodies import Fields, Json, int_param, say, to_id
-from obsbench_environment.grafana.state import LOGIN, State, check_room
+from obsbench_environment.grafana.state import LOGIN, RouteTable, State, check_room
 from obsbench_environment.wire import HttpError, Request, Response
 
 
@@ -139,7 +139,7 @@ def _mass_delete(state: State, request: Request) -> Response:
     return say("Annotations deleted")
 
 
-ROUTES = [
+ROUTES: RouteTable = [
     ("GET", "/api/annotations", _list),
     ("POST", "/api/annotations", _post),
     ("POST", "/api/annotations/graphite", _post_graphite),

@@ -1,19 +1,19 @@
 """The embedded Grafana as a handler: routing, locking and error replies."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from obsbench_environment.grafana import annotations, dashboards, datasources, folders, instance, search
-from obsbench_environment.grafana.alerting import provisioning
+from obsbench_environment.grafana.alerting import notifications, provisioning, ruler, silences, status
 from obsbench_environment.grafana.bodies import error_response, say
-from obsbench_environment.grafana.state import State
+from obsbench_environment.grafana.query import endpoint as ds_query
+from obsbench_environment.grafana.resources import apis
+from obsbench_environment.grafana.state import Endpoint, State
 from obsbench_environment.wire import Handler, HttpError, Request, Response, Routes
 
-type Endpoint = Callable[..., Response]
-
 # These wait on a store, so they run outside the lock, and they save nothing.
-_QUERIES = Routes[Endpoint]([*datasources.QUERY_ROUTES])
+_QUERIES = Routes[Endpoint]([*datasources.QUERY_ROUTES, *ds_query.QUERY_ROUTES, *status.QUERY_ROUTES])
 _OBJECTS = Routes[Endpoint](
     [
         *dashboards.ROUTES,
@@ -22,6 +22,10 @@ _OBJECTS = Routes[Endpoint](
         *folders.ROUTES,
         *annotations.ROUTES,
         *provisioning.ROUTES,
+        *ruler.ROUTES,
+        *notifications.ROUTES,
+        *silences.ROUTES,
+        *apis.ROUTES,
         *instance.ROUTES,
     ]
 )

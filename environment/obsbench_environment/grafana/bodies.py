@@ -82,6 +82,10 @@ class Fields:
     def of(cls, request: Request) -> "Fields":
         return cls(decode(request))
 
+    def overridden(self, **values: object) -> "Fields":
+        """With these values, in whatever case the client wrote the same keys."""
+        return Fields(self._values | values)
+
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._values
 

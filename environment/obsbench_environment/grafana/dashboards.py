@@ -13,7 +13,15 @@ from obsbench_environment.grafana.bodies import (
     say,
     to_id,
 )
-from obsbench_environment.grafana.state import LOGIN, Dashboard, State, check_room, check_uid, slug
+from obsbench_environment.grafana.state import (
+    LOGIN,
+    Dashboard,
+    RouteTable,
+    State,
+    check_room,
+    check_uid,
+    slug,
+)
 from obsbench_environment.wire import HttpError, Request, Response
 
 MAX_TITLE_LENGTH = 5000
@@ -129,7 +137,10 @@ def _get(state: State, request: Request, uid: str) -> Response:
         "version": saved.version,
         "hasAcl": False,
         "isFolder": False,
-        **{"folderId": 0, "folderUid": "", "folderTitle": "General", "folderUrl": ""},
+        "folderId": 0,
+        "folderUid": "",
+        "folderTitle": "General",
+        "folderUrl": "",
         **folders.placement(state, saved.folder_uid),
         "provisioned": False,
         "provisionedExternalId": "",
@@ -182,7 +193,7 @@ def _restore(state: State, request: Request, uid: str) -> Response:
     return _saved_reply(save(state, old.model, find(state, uid).folder_uid, True, message, old.version))
 
 
-ROUTES = [
+ROUTES: RouteTable = [
     ("POST", "/api/dashboards/db", _post),
     ("GET", "/api/dashboards/uid/{uid}", _get),
     ("DELETE", "/api/dashboards/uid/{uid}", _delete),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from obsbench_environment.grafana.bodies import Fields, Json, say
-from obsbench_environment.grafana.state import State, check_room, check_uid
+from obsbench_environment.grafana.state import RouteTable, State, check_room, check_uid
 from obsbench_environment.wire import Handler, HttpError, Request, Response
 
 
@@ -149,7 +149,7 @@ def _delete(state: State, request: Request, **key: str) -> Response:
 _ANY = "GET HEAD POST PUT PATCH DELETE"
 _ADDRESSES = ("uid/{uid}", "{id:int}")
 
-QUERY_ROUTES = [
+QUERY_ROUTES: RouteTable = [
     route
     for address in _ADDRESSES
     for route in (
@@ -158,7 +158,7 @@ QUERY_ROUTES = [
         ("GET POST", f"/api/datasources/{address}/health", _health),
     )
 ]
-ROUTES = [
+ROUTES: RouteTable = [
     ("GET", "/api/datasources", _list),
     ("POST", "/api/datasources", _create),
     (

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from obsbench_environment.grafana.bodies import Fields, Json, Refusal, int_param, say
-from obsbench_environment.grafana.state import LOGIN, Folder, State, check_room, check_uid, slug
+from obsbench_environment.grafana.state import LOGIN, Folder, RouteTable, State, check_room, check_uid, slug
 from obsbench_environment.wire import HttpError, Request, Response
 
 MAX_ANCESTORS = 4
@@ -180,7 +180,7 @@ def _delete(state: State, request: Request, uid: str) -> Response:
     return say("Folder deleted", id=folder.id)
 
 
-ROUTES = [
+ROUTES: RouteTable = [
     ("GET", "/api/folders", _list),
     ("POST", "/api/folders", _post),
     ("GET", "/api/folders/id/{number}", lambda s, _, number: _reply(s, find(s, uid_of(s, number)))),

@@ -1,7 +1,7 @@
 """What Grafana says about itself: health, settings, the user and the organisation; and short URLs."""
 
 from obsbench_environment.grafana.bodies import Fields, Json, Refusal
-from obsbench_environment.grafana.state import LOGIN, VERSION, State, check_room
+from obsbench_environment.grafana.state import LOGIN, VERSION, RouteTable, State, check_room
 from obsbench_environment.wire import Request, Response
 
 # Grafana's default root_url, which it gives out whatever address it was reached at.
@@ -83,7 +83,7 @@ _FIXED: Json = {
     "/api/teams/search": {"totalCount": 0, "teams": [], "page": 1, "perPage": 1000},
 }
 
-ROUTES = [
+ROUTES: RouteTable = [
     ("GET HEAD", "/api/health", _health),
     ("GET", "/api/frontend/settings", lambda state, _: Response.of_json(_settings(state))),
     (

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from obsbench_environment.grafana import dashboards, folders
 from obsbench_environment.grafana.bodies import Json, int_param
-from obsbench_environment.grafana.state import State, slug
+from obsbench_environment.grafana.state import RouteTable, State, slug
 from obsbench_environment.wire import HttpError, Request, Response
 
 MAX_HITS = 5000
@@ -85,4 +85,4 @@ def _tags(state: State, request: Request) -> Response:
     return Response.of_json([{"term": tag, "count": count} for tag, count in sorted(counts.items())])
 
 
-ROUTES = [("GET", "/api/search", _search), ("GET", "/api/dashboards/tags", _tags)]
+ROUTES: RouteTable = [("GET", "/api/search", _search), ("GET", "/api/dashboards/tags", _tags)]

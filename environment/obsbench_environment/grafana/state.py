@@ -7,12 +7,13 @@ import hashlib
 import re
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping, Sized
+from copy import copy
 from dataclasses import dataclass, field
 
 from obsbench_environment.grafana.bodies import Json
 from obsbench_environment.grafana.times import rfc3339
-from obsbench_environment.wire import Handler, HttpError
+from obsbench_environment.wire import Handler, HttpError, Response
 
 MAX_OBJECTS = 2_000
 MAX_WRITE_BYTES = 2 * 2**20
@@ -23,6 +24,10 @@ MAX_UID_LENGTH = 40
 VERSION = "12.4.2"
 LOGIN = "admin"
 DEFAULT_RECEIVER = "grafana-default-email"
+
+# An endpoint takes the state, the request and the path's fields by name.
+type Endpoint = Callable[..., Response]
+type RouteTable = list[tuple[str, str, Endpoint]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +85,7 @@ def default_policy() -> Json:
     return {"receiver": DEFAULT_RECEIVER, "group_by": ["grafana_folder", "alertname"]}
 
 
-def _default_contact_points() -> dict[str, Json]:
+def default_contact_points() -> dict[str, Json]:
     point = {
         "uid": "default-email",
         "name": DEFAULT_RECEIVER,
@@ -102,7 +107,7 @@ class State:
     annotations: dict[int, Json] = field(default_factory=dict)
     short_urls: dict[str, str] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
-    contact_points: dict[str, Json] = field(default_factory=_default_contact_points)
+    contact_points: dict[str, Json] = field(default_factory=default_contact_points)
     policy: Json = field(default_factory=default_policy)
     mute_timings: dict[str, Json] = field(default_factory=dict)
     templates: dict[str, Json] = field(default_factory=dict)
@@ -130,8 +135,11 @@ class State:
 
     def scratch_copy(self) -> "State":
         """For a dry run: writes to the copy leave this state as it was."""
-        values = {name: getattr(self, name) for name in self.__slots__}
-        return State(**{name: v.copy() if isinstance(v, dict) else v for name, v in values.items()})
+        scratch = copy(self)
+        for name in self.__slots__:
+            if isinstance(value := getattr(self, name), dict):
+                setattr(scratch, name, value.copy())
+        return scratch
 
     def check_write(self, size: int) -> None:
         if size > MAX_WRITE_BYTES:

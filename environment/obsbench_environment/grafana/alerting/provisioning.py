@@ -7,7 +7,7 @@ import yaml
 from obsbench_environment.grafana import folders
 from obsbench_environment.grafana.alerting import rules
 from obsbench_environment.grafana.bodies import Fields, Json
-from obsbench_environment.grafana.state import Rule, State
+from obsbench_environment.grafana.state import RouteTable, Rule, State
 from obsbench_environment.grafana.times import prometheus_duration
 from obsbench_environment.wire import HttpError, Request, Response
 
@@ -32,7 +32,7 @@ def _post(state: State, request: Request) -> Response:
 
 
 def _put(state: State, request: Request, uid: str) -> Response:
-    body = Fields(Fields.of(request).raw | {"uid": rules.find(state, uid).uid})
+    body = Fields.of(request).overridden(uid=rules.find(state, uid).uid)
     return Response.of_json(rules.save(state, rules.checked(state, body, provenance(request))).model)
 
 
@@ -57,7 +57,7 @@ def _put_group(state: State, request: Request, folder: str, name: str) -> Respon
     if "rules" in body:
         place = {"folderUID": folder, "ruleGroup": name}
         models = [
-            rules.checked(state, Fields(item.raw | place), provenance(request))
+            rules.checked(state, item.overridden(**place), provenance(request))
             for item in body.objects("rules")
         ]
     else:
@@ -111,7 +111,7 @@ def _export(state: State, request: Request, uid: str = "", folder: str = "", nam
 
 _GROUP = BASE + "/folder/{folder}/rule-groups/{name}"
 
-ROUTES = [
+ROUTES: RouteTable = [
     ("GET", BASE + "/alert-rules", _list),
     ("POST", BASE + "/alert-rules", _post),
     ("GET", BASE + "/alert-rules/export", _export),

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from obsbench_environment.grafana.bodies import Fields, Json
+from obsbench_environment.grafana.query.model import EXPRESSION_UIDS, MAX_QUERIES
 from obsbench_environment.grafana.state import Rule, State, check_room, check_uid
 from obsbench_environment.grafana.times import duration_seconds, prometheus_duration
 from obsbench_environment.wire import HttpError
 
 DEFAULT_INTERVAL = 60
+MAX_INTERVAL = 365 * 86_400
 SCHEDULER_TICK = 10
 MAX_NAME_LENGTH = 190
-MAX_QUERIES = 100
-EXPRESSION_UIDS = ("__expr__", "-100")
 
 type Group = tuple[str, str]
 
@@ -46,16 +46,21 @@ def _query(item: Fields) -> Json:
     }
 
 
-def definition(body: Fields) -> Json:
-    """The part of a rule that decides how it evaluates, checked and with Grafana's defaults."""
+def queries(body: Fields) -> list[Json]:
     data = [_query(item) for item in body.objects("data")]
     if not data:
         raise invalid("no queries or expressions are found")
     if len(data) > MAX_QUERIES:
         raise invalid(f"more than {MAX_QUERIES} queries and expressions")
-    ref_ids = [query["refId"] for query in data]
-    if len(set(ref_ids)) < len(ref_ids):
+    if len({query["refId"] for query in data}) < len(data):
         raise invalid("a refID is used by more than one query or expression")
+    return data
+
+
+def definition(body: Fields) -> Json:
+    """The part of a rule that decides how it evaluates, checked and with Grafana's defaults."""
+    data = queries(body)
+    ref_ids = [query["refId"] for query in data]
     record = body.object("record") if "record" in body else None
     condition = record.text("from") if record else body.text("condition")
     if condition not in ref_ids:
@@ -142,6 +147,8 @@ def check_interval(seconds: float) -> int:
             f"interval ({seconds:g}s) should be non-zero and divided exactly by scheduler interval: "
             f"{SCHEDULER_TICK}"
         )
+    if seconds > MAX_INTERVAL:
+        raise invalid(f"interval should be at most {MAX_INTERVAL}s")
     return int(seconds)
 
 

@@ -1,0 +1,1 @@
+"""`/api/ds/query`: the datasource plugins, their data frames, and server-side expressions."""

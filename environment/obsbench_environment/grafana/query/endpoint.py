@@ -1,0 +1,79 @@
+"""`POST /api/ds/query`."""
+
+from collections.abc import Sequence
+
+from obsbench_environment.grafana import datasources
+from obsbench_environment.grafana.bodies import Fields, Refusal, as_object, as_text
+from obsbench_environment.grafana.query.frames import item_frames
+from obsbench_environment.grafana.query.model import EXPRESSION_UIDS, MAX_QUERIES, Query, Record, Sources
+from obsbench_environment.grafana.query.pipeline import Pipeline, as_input, try_query
+from obsbench_environment.grafana.state import RouteTable, State
+from obsbench_environment.grafana.times import resolve_ms
+from obsbench_environment.stores.deadline import Deadline
+from obsbench_environment.wire import HttpError, Request, Response
+
+
+def sources_of(state: State) -> Sources:
+    return Sources(state.stores, list(state.datasources.values()))
+
+
+def _source(state: State, model: Fields) -> Record | None:
+    reference = model.any("datasource")
+    uid = as_text(reference) or as_text(as_object(reference).get("uid"))
+    if uid in EXPRESSION_UIDS:
+        return None
+    if uid:
+        return datasources.find(state, uid=uid)
+    if number := model.integer("datasourceId"):
+        return datasources.find(state, id=str(number))
+    message = "Query does not contain a valid data source identifier"
+    raise Refusal(400, message, messageId="query.invalidDatasourceId", statusCode=400)
+
+
+def _queries(state: State, body: Fields) -> list[Query]:
+    models = body.objects("queries")
+    if not models:
+        raise Refusal(400, "No queries found", messageId="query.noQueries", statusCode=400)
+    if len(models) > MAX_QUERIES:
+        raise HttpError(400, f"a request may hold at most {MAX_QUERIES} queries")
+    queries = []
+    for model in models:
+        window = model.object("timeRange") if "timeRange" in model else body
+        start = resolve_ms(window.text("from", "now-1h"), state.now * 1000)
+        end = resolve_ms(window.text("to", "now"), state.now * 1000, round_up=True)
+        queries.append(Query(model.text("refId", "A"), _source(state, model), model, start, end))
+    if len({query.ref_id for query in queries}) < len(queries):
+        message = "Multiple queries using the same RefId is not allowed"
+        raise Refusal(400, message, messageId="query.duplicateRefId", statusCode=400)
+    return queries
+
+
+def respond(sources: Sources, queries: Sequence[Query]) -> Response:
+    deadline, pipeline = Deadline(400, "the request's queries took too long"), Pipeline(queries)
+    found = {query.ref_id: try_query(sources, query, deadline) for query in pipeline.datasource_queries}
+    if len(found) < len(queries):
+        inputs = {ref_id: as_input(ref_id, frames) for ref_id, frames in found.items()}
+        for ref_id, outcome in pipeline.evaluate(inputs, deadline).items():
+            if isinstance(outcome, HttpError):
+                found[ref_id] = outcome
+            elif ref_id not in found:
+                found[ref_id] = item_frames(ref_id, outcome)
+        # Only a request with expressions hides anything.
+        found = {
+            query.ref_id: found[query.ref_id] for query in queries if query.model.any("hide") is not True
+        }
+    results = {
+        ref_id: {"error": frames.message, "errorSource": "downstream", "status": frames.status}
+        if isinstance(frames, HttpError)
+        else {"status": 200, "frames": frames}
+        for ref_id, frames in found.items()
+    }
+    failures = {frames.status for frames in found.values() if isinstance(frames, HttpError)}
+    return Response.of_json({"results": results}, 501 if 501 in failures else 400 if failures else 200)
+
+
+def _query(state: State, request: Request) -> Response:
+    return respond(sources_of(state), _queries(state, Fields.of(request)))
+
+
+QUERY_ROUTES: RouteTable = [("POST", "/api/ds/query", _query)]

@@ -1,0 +1,98 @@
+"""Running a set of queries, and then the expressions that depend on them."""
+
+from collections.abc import Container, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from obsbench_environment.grafana.bodies import Json
+from obsbench_environment.grafana.query import expressions, loki, prometheus, tempo
+from obsbench_environment.grafana.query.frames import Item, LabelSet, to_items
+from obsbench_environment.grafana.query.metrics import Fetch
+from obsbench_environment.grafana.query.model import Query, Sources
+from obsbench_environment.stores.deadline import Deadline
+from obsbench_environment.wire import HttpError, Unsupported
+
+type Outcome = Sequence[Item] | HttpError
+
+_PLUGINS = {"prometheus": prometheus.run, "loki": loki.run, "tempo": tempo.run}
+_PLANNERS = {"prometheus": prometheus.plan, "loki": loki.plan}
+
+
+def plan(query: Query) -> list[Fetch]:
+    """The requests that a Prometheus or Loki query makes. Empty for any other."""
+    planner = _PLANNERS.get(query.source["type"]) if query.source else None
+    return planner(query) if planner else []
+
+
+def run_query(sources: Sources, query: Query) -> list[Json]:
+    assert query.source is not None, "expressions run in a Pipeline"
+    if query.source["type"] not in _PLUGINS:
+        raise Unsupported(f"the {query.source['type']} data source")
+    return _PLUGINS[query.source["type"]](query, sources.store(query.source))
+
+
+def try_query(sources: Sources, query: Query, deadline: Deadline) -> list[Json] | HttpError:
+    try:
+        deadline.check()
+        return run_query(sources, query)
+    except HttpError as error:
+        return error
+
+
+def as_input(ref_id: str, frames: list[Json] | HttpError) -> Outcome:
+    try:
+        return frames if isinstance(frames, HttpError) else to_items(ref_id, frames)
+    except HttpError as error:
+        return error
+
+
+class Pipeline:
+    """The expressions among some queries, parsed once and put in the order in which they can run."""
+
+    def __init__(self, queries: Sequence[Query]) -> None:
+        self.datasource_queries = [query for query in queries if query.source is not None]
+        parsed = {query.ref_id: expressions.parse(query) for query in queries if query.source is None}
+        known = {query.ref_id for query in queries}
+        for ref_id, expression in parsed.items():
+            for name in expression.inputs:
+                if name not in known:
+                    raise HttpError(400, f"unable to find dependent node '{name}' of expression '{ref_id}'")
+                if name in parsed and expression.kind == "classic_conditions":
+                    raise HttpError(
+                        400, f"only data source queries may be inputs to classic condition {ref_id}"
+                    )
+                if name in parsed and parsed[name].kind == "classic_conditions":
+                    raise HttpError(
+                        400, f"classic condition {name} may not be the input for other expressions"
+                    )
+        try:
+            order = list(TopologicalSorter({key: node.inputs for key, node in parsed.items()}).static_order())
+        except CycleError as error:
+            raise HttpError(
+                400, f"expressions cannot depend on themselves: {' -> '.join(error.args[1])}"
+            ) from None
+        self._expressions = [(ref_id, parsed[ref_id]) for ref_id in order if ref_id in parsed]
+
+    def evaluate(
+        self,
+        fetched: Mapping[str, Outcome],
+        deadline: Deadline,
+        shift_ms: int = 0,
+        active: Container[LabelSet] = (),
+    ) -> dict[str, Outcome]:
+        """Every node's outcome, given the datasource queries'. An error passes on to what depends on it."""
+        outcomes = dict(fetched)
+        results = {key: items for key, items in fetched.items() if not isinstance(items, HttpError)}
+        context = expressions.Context(results, deadline, shift_ms, active)
+        with np.errstate(all="ignore"):
+            for ref_id, expression in self._expressions:
+                if failed := [name for name in expression.inputs if name not in results]:
+                    outcomes[ref_id] = outcomes[failed[0]]
+                    continue
+                try:
+                    deadline.check()
+                    outcomes[ref_id] = results[ref_id] = expression.evaluate(context)
+                except HttpError as error:
+                    outcomes[ref_id] = error
+        return outcomes

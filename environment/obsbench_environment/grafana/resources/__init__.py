@@ -1,0 +1,1 @@
+"""Dashboards, folders and alert rules as Kubernetes-style resources under `/apis`."""
