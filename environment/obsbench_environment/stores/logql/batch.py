@@ -79,6 +79,15 @@ class Batch:
             self.alive = self.alive.take(kept)
             self._lines = None if self._lines is None else take(self._lines, kept)
 
+    def keep_lines(self, test: Callable[[pa.Array, Deadline], Mask]) -> None:
+        rows = self.rows
+        if self._lines is None and rows[-1] - rows[0] < 1.5 * len(rows):
+            # Testing the few lines in between costs less than copying the others out.
+            stretch = self.index.logs.lines.slice(rows[0], rows[-1] - rows[0] + 1)
+            self.keep(test(stretch, self.deadline).take(rows - rows[0]))
+        else:
+            self.keep(test(self.lines, self.deadline))
+
     def names(self) -> list[str]:
         return sorted({*self.stream, *self.metadata, *self.parsed})
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ type Ints = NDArray[np.integer[Any]]
 type Floats = NDArray[np.float64]
 type Mask = NDArray[np.bool_]
 
+# Searching this much at a time keeps the work in the processor's cache.
+_CACHED_BYTES = 256 * 2**10
 NO_STRINGS = pa.nulls(0, pa.string())
 
 
@@ -197,12 +200,37 @@ class Text:
 
     def occurrences(self, literal: bytes) -> Ints:
         """Every position of `literal`, including those that straddle two lines."""
-        found = np.flatnonzero(self.data[: max(len(self.data) - len(literal) + 1, 0)] == literal[0])
-        for shift, byte in enumerate(literal[1:], 1):
-            if not len(found):
-                break
-            found = found[self.data[shift:].take(found) == byte]
+        last = len(literal) - 1
+        parts = [np.zeros(0, np.int64)]
+        for start in range(0, len(self.data) - last, _CACHED_BYTES):
+            block = self.data[start : start + _CACHED_BYTES + last]
+            likely = block[: len(block) - last] == literal[0]
+            if last:
+                likely &= block[last:] == literal[last]
+            parts.append(np.flatnonzero(likely) + start)
+        found = np.concatenate(parts)
+        for shift in range(1, last):
+            if len(found):
+                found = found[self.data[shift:].take(found) == literal[shift]]
         return found
+
+    def word_ends(self, rows: Ints, starts: Ints) -> Ints:
+        """From each start, the position of the next white space in its line, or of the line's end."""
+        ends: Ints = np.minimum(
+            self._spaces.take(np.searchsorted(self._spaces, starts)), self.ends.take(rows)
+        )
+        return ends
+
+    @cached_property
+    def _spaces(self) -> Ints:
+        return np.append(np.flatnonzero(self.data <= ord(" ")), len(self.data))
+
+    def containing(self, literal: bytes) -> Mask:
+        found = self.occurrences(literal)
+        rows = np.searchsorted(self.ends, found, side="right")
+        mask = np.zeros(len(self.ends), bool)
+        mask[rows[found + len(literal) <= self.ends.take(rows)]] = True
+        return mask
 
     def cut(self, starts: Ints, ends: Ints) -> Column:
         """One span a row, in the order of the lines. A negative start means none."""

@@ -53,10 +53,9 @@ class LogReader:
             )
         pipeline = Pipeline(query.stages, self._now)
         rows = self._index.rows(self._index.streams(query.matchers, self._deadline), page.start, page.end)
-        size = max(2 * page.limit, _SMALLEST_FILTERED_BATCH) if pipeline.drops_lines else page.limit
         entries: list[LogEntry] = []
         written = 0
-        for part in _growing_parts(rows, size, page.newest):
+        for part in _growing_parts(rows, page.limit, pipeline.drops_lines, page.newest):
             batch = Batch(self._index, part, self._deadline)
             self.lines_read += len(part)
             self.bytes_read += int(batch.line_sizes().sum())
@@ -72,8 +71,11 @@ class LogReader:
         return entries
 
 
-def _growing_parts(rows: Ints, size: int, newest: bool) -> Iterator[Ints]:
+def _growing_parts(rows: Ints, limit: int, filtered: bool, newest: bool) -> Iterator[Ints]:
+    size = max(2 * limit, _SMALLEST_FILTERED_BATCH) if filtered else limit
     while len(rows):
+        # A batch has a fixed cost, so a small remainder joins this one.
+        size = len(rows) if filtered and len(rows) < min(4 * size, BATCH_ROWS) else size
         part, rows = (rows[-size:], rows[:-size]) if newest else (rows[:size], rows[size:])
         yield part
         size = min(8 * size, BATCH_ROWS)

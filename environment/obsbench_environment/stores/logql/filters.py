@@ -23,6 +23,8 @@ type TextTest = Callable[[pa.Array, Deadline], Mask]
 # The mask holds the rows whose verdict is needed. Only those may be given an error.
 type LabelTest = Callable[[Batch, Mask], Mask]
 
+# A plain search is faster than RE2, but at worst makes one pass for each byte of its text.
+_LONGEST_PLAIN_SEARCH = 64
 _COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -64,7 +66,15 @@ def _needle(op: str, needle: n.Needle) -> TextTest:
         if pattern.names:
             raise ValueError(f"named captures are not allowed: found '<{pattern.names[0]}>'")
         return lambda lines, deadline: pattern.fits(Text(lines), deadline)
-    return _has_match(needle.text if op.endswith("~") else regexes.escape(needle.text))
+    literal = regexes.escape(needle.text)
+    if 0 < len(needle.text) <= _LONGEST_PLAIN_SEARCH and (op.endswith("=") or literal == needle.text):
+        return lambda lines, deadline: _contains(lines, needle.text, deadline)
+    return _has_match(needle.text if op.endswith("~") else literal)
+
+
+def _contains(lines: pa.Array, text: str, deadline: Deadline) -> Mask:
+    deadline.check()
+    return Text(lines).containing(text.encode())
 
 
 def _has_match(pattern: str) -> TextTest:

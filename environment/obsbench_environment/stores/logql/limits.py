@@ -29,6 +29,12 @@ class BadQuery(HttpError):
         super().__init__(400, message)
 
 
+class ParseError(BadQuery):
+    def __init__(self, reason: str, line: int | None = None, column: int | None = None) -> None:
+        where = f"at line {line}, col {column}" if line else ""
+        super().__init__(f"parse error {where}: {reason}")
+
+
 def new_deadline() -> Deadline:
     # Loki answers 504, which clients retry. A query that is too heavy once is too heavy again.
     return Deadline(

@@ -10,7 +10,8 @@ from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.logql import limits, operators
 from obsbench_environment.stores.logql.columns import Floats, Ints
 from obsbench_environment.stores.logql.index import LogIndex
-from obsbench_environment.stores.logql.samples import SeriesTable, read_samples
+from obsbench_environment.stores.logql.pipeline import Pipeline
+from obsbench_environment.stores.logql.samples import SeriesTable, read_samples, stages_of
 from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.logql.windows import Points, Steps, aggregate_windows
 from obsbench_environment.stores.vectors import Grid
@@ -77,7 +78,9 @@ class MetricEvaluator:
             and node.op not in _SELECTING
         ):
             early = node.grouping if node.op == "sum" and inner.op in _ADDITIVE else inner.grouping
-            grid = self._packed(*self._points(inner, early), node.grouping)
+            same_extreme = node.op in ("min", "max") and inner.op.startswith(node.op)
+            merging = node.grouping if same_extreme and not _groups_by_value(node.grouping, inner) else None
+            grid = self._packed(*self._points(inner, early, merging), node.grouping)
         else:
             grid = self._vector(inner)
         if node.op.startswith("sort"):
@@ -88,7 +91,10 @@ class MetricEvaluator:
             node.op, operators.without_empty_labels(grid) if grouping.without else grid, grouping
         )
 
-    def _points(self, node: n.RangeAggregation, grouping: n.Grouping | None) -> tuple[Points, SeriesTable]:
+    def _points(
+        self, node: n.RangeAggregation, grouping: n.Grouping | None, merging: n.Grouping | None = None
+    ) -> tuple[Points, SeriesTable]:
+        """Either merges series as they are read. Only `grouping` also changes what parsers extract."""
         if max(node.window, abs(node.offset)) > _LONGEST_WINDOW:
             raise limits.BadQuery("a range or offset may be at most 73 years")
         steps, times = replace(self._steps, start=self._steps.start - node.offset), self._index.logs.times_ns
@@ -99,7 +105,8 @@ class MetricEvaluator:
             rows = rows[first <= last]
         self.lines_read += len(rows)
         self.bytes_read += int(self._index.line_sizes.take(rows).sum())
-        samples = read_samples(self._index, rows, node, grouping, self._now, self._deadline)
+        pipeline = Pipeline(stages_of(node), self._now, grouping)
+        samples = read_samples(self._index, rows, node, pipeline, grouping or merging, self._deadline)
         points = aggregate_windows(
             node, steps, samples.series, times.take(samples.rows), samples.values, self._deadline
         )
@@ -124,6 +131,10 @@ class MetricEvaluator:
             each for each, count in zip(groups.labels(), lanes.tolist(), strict=True) for _ in range(count)
         ]
         return self._grid(replace(points, series=rows), labels)
+
+
+def _groups_by_value(grouping: n.Grouping, node: n.RangeAggregation) -> bool:
+    return any(isinstance(stage, n.Unwrap) and stage.name in grouping.names for stage in node.logs.stages)
 
 
 def _occurrence(keys: Ints) -> Ints:

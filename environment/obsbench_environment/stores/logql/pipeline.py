@@ -10,9 +10,9 @@ from obsbench_environment.stores.logql.batch import Batch
 from obsbench_environment.stores.logql.columns import Mask
 from obsbench_environment.stores.logql.conversions import convert
 from obsbench_environment.stores.logql.extract.stages import Wanted, compile_parser
+from obsbench_environment.stores.logql.limits import ParseError
 from obsbench_environment.stores.logql.rewriting import Step
 from obsbench_environment.stores.logql.syntax import nodes as n
-from obsbench_environment.stores.logql.syntax.parser import ParseError
 from obsbench_environment.stores.logql.syntax.printer import stage_text
 from obsbench_environment.stores.logql.template import Template, TemplateError
 from obsbench_environment.stores.parsing import SECOND
@@ -59,7 +59,7 @@ class Pipeline:
         match stage := self._stages[position]:
             case n.LineFilter():
                 line_test = filters.line_filter(stage)
-                return lambda batch: batch.keep(line_test(batch.lines, batch.deadline))
+                return lambda batch: batch.keep_lines(line_test)
             case n.Parser():
                 return self._parser(stage, position)
             case n.LineFormat():

@@ -46,11 +46,10 @@ def read_samples(
     index: LogIndex,
     rows: Ints,
     node: n.RangeAggregation,
+    pipeline: Pipeline,
     grouping: n.Grouping | None,
-    now: int,
     deadline: Deadline,
 ) -> Samples:
-    pipeline = Pipeline(_stages(node), now, grouping)
     unwrapped = [stage.name for stage in node.logs.stages if isinstance(stage, n.Unwrap)]
     if grouping is None or grouping.without:
         grouping = n.Grouping((*(grouping.names if grouping else ()), *unwrapped), without=True)
@@ -68,7 +67,7 @@ def read_samples(
     return _joined(parts)
 
 
-def _stages(node: n.RangeAggregation) -> list[n.Stage]:
+def stages_of(node: n.RangeAggregation) -> list[n.Stage]:
     """Loki skips a line_format whose output nothing reads, and so skips its errors too."""
     stages = node.logs.stages
     return [

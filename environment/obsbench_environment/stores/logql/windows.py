@@ -1,5 +1,6 @@
 """Range aggregations. Only windows that hold a sample are computed, since most series are short-lived."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.logql import limits
 from obsbench_environment.stores.logql.columns import Floats, Ints
-from obsbench_environment.stores.logql.syntax.nodes import RangeAggregation
+from obsbench_environment.stores.logql.syntax.nodes import RangeAggregation, Unwrap
 from obsbench_environment.stores.parsing import MILLISECOND, SECOND
 
 _SAMPLES_AT_ONCE = 1_000_000
@@ -47,6 +48,8 @@ def aggregate_windows(
     """The samples are in time order, and each lies in some window."""
     if not len(series):
         return Points(series, series, values)
+    if _adds_whole_numbers(node) and (int(series.max()) + 1) * steps.count < 4 * len(series):
+        return _running_totals(node, steps, series, times, values)
     if series.any():
         # A stable sort of 16-bit numbers is a radix sort.
         order = np.argsort(series.astype(np.uint16) if series.max() < 2**16 else series, kind="stable")
@@ -71,6 +74,39 @@ def aggregate_windows(
             deadline.check()
             results[part] = _reduce(node, padded, times, low[part], high[part])
     return Points(series[low], step, results)
+
+
+def _adds_whole_numbers(node: RangeAggregation) -> bool:
+    return not any(isinstance(stage, Unwrap) for stage in node.logs.stages)
+
+
+def _running_totals(
+    node: RangeAggregation, steps: Steps, series: Ints, times: Ints, values: Floats
+) -> Points:
+    """Needs no sorting: a sample is added at the step where it enters and subtracted where it leaves."""
+    width = steps.count + 1
+    shape, rows = (int(series.max()) + 1, width), series * width
+    ends = steps.start + np.arange(steps.count) * steps.step
+    enters, leaves = (
+        rows
+        + np.repeat(
+            np.arange(width), np.diff(np.searchsorted(times, edges, "right"), prepend=0, append=len(times))
+        )
+        for edges in (ends, ends - node.window)
+    )
+
+    def totals(weights: Floats | None) -> Floats:
+        change = np.bincount(enters, weights, math.prod(shape)) - np.bincount(
+            leaves, weights, math.prod(shape)
+        )
+        return change.reshape(shape).cumsum(axis=1, dtype=np.float64)
+
+    counts = totals(None)
+    found = np.nonzero(counts)
+    results = (totals(values) if node.op.startswith("bytes") else counts)[found]
+    return Points(
+        found[0], found[1], results / (node.window / SECOND) if node.op.endswith("rate") else results
+    )
 
 
 def _runs(starts: Ints, lengths: Ints) -> Ints:

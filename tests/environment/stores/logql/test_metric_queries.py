@@ -61,6 +61,24 @@ def test_aggregations_agree_with_a_plain_loop(seed, monkeypatch):
     assert got
 
 
+@pytest.mark.parametrize(("window", "step"), [(7, 1), (7, 60), (60, 60), (900, 13)])
+def test_counts_and_bytes_agree_with_a_plain_loop(window, step):
+    rng = random.Random(window + step)
+    rows = [(rng.randrange(600), "x" * rng.randrange(3)) for _ in range(100)]
+    loki = loki_of([(t, {"app": "a"}, line) for t, line in rows])
+    inside = {
+        START + end: [line for t, line in rows if end - window < t <= end] for end in range(0, 701, step)
+    }
+    for function, measure in [
+        ("count_over_time", len),
+        ("bytes_rate", lambda lines: len("".join(lines)) / window),
+    ]:
+        query = f'{function}({{app="a"}}[{window}s])'
+        [series] = result(loki, "query_range", query=query, start=START, end=START + 700, step=step)
+        want = {time: measure(lines) for time, lines in inside.items() if lines}
+        assert {time: float(value) for time, value in series["values"]} == want
+
+
 LOKI = loki_of_lines(
     ['{"code": "200", "n": 10}', '{"code": "204", "n": 30}', '{"code": "500", "n": 5}', '{"n": 8}']
 )
@@ -83,6 +101,8 @@ COUNTS = 'sum by (code) (count_over_time({app="a"} | json | code != "" [1h]))'
         (f"vector(6) / on () group_right sum by (app) ({COUNTS})", {"": 2}),
         ('absent_over_time({app="a", x="1", y=~"2"} |= "z" [1h])', {"app=a,x=1": 1}),
         ('absent_over_time({app="a"}[1h])', {}),
+        ('max by (app) (max_over_time({app="a"} | json | unwrap n [1h]))', {"app=a": 30}),
+        ('min by (n) (min_over_time({app="a"} | json | unwrap n [1h]))', {"": 5}),
         ("2 < vector(3)", {"": 3}),
         ("vector(1) / 0", {"": math.nan}),
     ],

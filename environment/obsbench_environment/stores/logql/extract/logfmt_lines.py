@@ -11,6 +11,9 @@ _PAIR = re.compile(
     (?(quoted) | (?P<stray>[="][^\0- ]*)? )""",
     re.DOTALL | re.VERBOSE,
 )
+_PROSE_OR_PAIR = re.compile(
+    rb"(?<![^\0- ]) [^\0- =]++ (?: [\0- ]++ [^\0- =]++ (?!=) )*+ (?!=) |" + _PAIR.pattern, _PAIR.flags
+)
 _WORD = re.compile(rb'[^\0- ="]+')
 _PLAIN_TEXT = re.compile(rb'\\u....|\\.|([^"=\\]+)', re.DOTALL)
 _EXPRESSION = re.compile(r'\s*(?:([a-zA-Z_][a-zA-Z0-9_]*)|"([^"]*)")\s*')
@@ -31,8 +34,12 @@ def logfmt(strict: bool = False, keep_empty: bool = False, fields: Sequence[tupl
 
 
 def _scan(line: bytes, strict: bool, keep_empty: bool) -> Scan:
-    scan = Scan()
-    for pair in _PAIR.finditer(line):
+    scan = Scan(spaced=True)
+    # Words with no `=` give no label, so to a lenient parser any prose is as good as any other.
+    for pair in (_PAIR if strict or keep_empty else _PROSE_OR_PAIR).finditer(line):
+        if pair["key"] is None:
+            scan.holes.append((*pair.span(), "[^=]*"))
+            continue
         if problem := _problem(pair):
             if strict:
                 scan.error = f"logfmt syntax error at pos {problem[0] + 1} : {problem[1]}"

@@ -22,10 +22,10 @@ from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.logql.columns import Column, Ints, Mask, Text, strings, take, to_mask
 
 # Finding a shape's lines costs about as much as scanning this many.
-_LINES_WORTH_A_SHAPE = 12
+_LINES_WORTH_A_SHAPE = 16
 _MISSES_ALLOWED = 6
 _LONGEST_SHAPE = 8192
-_LINE_START, _LINE_END = -1, -2
+_LINE_START, _LINE_END, _NEXT_SPACE = -1, -2, -3
 
 
 class Span(NamedTuple):
@@ -42,6 +42,8 @@ class Scan:
     holes: list[tuple[int, int, str]] = field(default_factory=list)
     error: str | None = None
     repeatable: bool = True
+    # Whether a value without quotes always runs to the next white space.
+    spaced: bool = False
     paths: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -56,7 +58,7 @@ class Format:
 
 
 class _Anchor(NamedTuple):
-    """A position as a distance from a line's n-th delimiter, its start or its end."""
+    """A distance from a line's n-th delimiter, its start, its end, or the space that ends a value."""
 
     mark: int
     distance: int
@@ -102,10 +104,11 @@ class Fields:
         for number, shape in enumerate(self._shapes):
             if name in shape and len(chosen := np.flatnonzero(shape_of == number)):
                 start, end, quoted[chosen] = shape[name]
-                starts[chosen], ends[chosen] = (
-                    self._locate(start, rows[chosen]),
-                    self._locate(end, rows[chosen]),
-                )
+                starts[chosen] = first = self._locate(start, rows[chosen])
+                if end.mark == _NEXT_SPACE:
+                    ends[chosen] = self._text.word_ends(rows[chosen], first)
+                else:
+                    ends[chosen] = self._locate(end, rows[chosen])
         if name in self._loose and len(rows):
             loose = np.array(self._loose[name])
             places = np.minimum(np.searchsorted(rows, loose[:, 0]), len(rows) - 1)
@@ -172,7 +175,8 @@ def _generalize(line: bytes, scan: Scan, delimiter: bytes) -> tuple[str, _Shape]
     for name, span in scan.fields.items():
         # An empty hole has two sides, and a value that is one starts on its left.
         start = anchor(span.start - span.quoted)
-        if start is None or (end := anchor(span.end)) is None:
+        end = anchor(span.end) or (_Anchor(_NEXT_SPACE, 0) if scan.spaced and not span.quoted else None)
+        if start is None or end is None:
             return None
         shape[name] = start._replace(distance=start.distance + span.quoted), end, span.quoted
     holes = [*(regex for _, _, regex in scan.holes), "$"]
