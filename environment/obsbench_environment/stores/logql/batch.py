@@ -161,11 +161,12 @@ def to_dicts(size: int, columns: Iterable[tuple[str, Column]]) -> list[dict[str,
     rows: list[dict[str, str]] = [{} for _ in range(size)]
     total = 0
     for name, column in columns:
-        present = np.flatnonzero(column.present)
-        total += column.size_in_bytes() + len(name) * len(present)
-        limits.check_text(total)
-        for row, value in zip(present.tolist(), column.at(present).to_list(), strict=True):
-            rows[row][name] = value or ""
+        present = column.present.nonzero()[0]
+        if len(present):
+            total += column.size_in_bytes() + len(name) * len(present)
+            limits.check_text(total)
+            for row, value in zip(present.tolist(), column.at(present).to_list(), strict=True):
+                rows[row][name] = value or ""
     return rows
 
 

@@ -139,7 +139,7 @@ class Column:
         return self.test(lambda values: to_mask(pc.equal(values, strings([text])[0])))
 
     def to_list(self) -> list[str | None]:
-        column = self.compact()
+        column = self if len(self.values) < 4 * len(self.codes) + 64 else self.compact()
         values = [*column.values.to_pylist(), None]
         return [values[code] for code in column.codes.tolist()]
 

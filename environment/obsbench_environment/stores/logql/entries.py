@@ -52,10 +52,10 @@ class LogReader:
                 f"({page.limit} > {limits.MAX_ENTRIES})"
             )
         pipeline = Pipeline(query.stages, self._now)
-        rows = self._index.rows(self._index.streams(query.matchers, self._deadline), page.start, page.end)
+        streams = self._index.streams(query.matchers, self._deadline)
         entries: list[LogEntry] = []
         written = 0
-        for part in _growing_parts(rows, page.limit, pipeline.drops_lines, page.newest):
+        for part in _growing_parts(self._index, streams, page, pipeline.drops_lines):
             batch = Batch(self._index, part, self._deadline)
             self.lines_read += len(part)
             self.bytes_read += int(batch.line_sizes().sum())
@@ -71,13 +71,24 @@ class LogReader:
         return entries
 
 
-def _growing_parts(rows: Ints, limit: int, filtered: bool, newest: bool) -> Iterator[Ints]:
-    size = max(2 * limit, _SMALLEST_FILTERED_BATCH) if filtered else limit
-    while len(rows):
-        # A batch has a fixed cost, so a small remainder joins this one.
-        size = len(rows) if filtered and len(rows) < min(4 * size, BATCH_ROWS) else size
-        part, rows = (rows[-size:], rows[:-size]) if newest else (rows[:size], rows[size:])
-        yield part
+def _growing_parts(index: LogIndex, streams: Mask, page: Page, filtered: bool) -> Iterator[Ints]:
+    """The page's rows from one end, in batches that start near its limit, so the rest is never looked at."""
+    low, high = index.span(page.start, page.end)
+    if not (selected := int(index.stream_sizes[streams].sum())):
+        return
+    size = max(2 * page.limit, _SMALLEST_FILTERED_BATCH) if filtered else page.limit
+    while low < high:
+        # A batch has a fixed cost, so it may take in a remainder of a few times its size.
+        most = min(4 * size, BATCH_ROWS) if filtered else size
+        reach = 2 * most * len(index.logs.stream) // selected
+        first, last = (max(low, high - reach), high) if page.newest else (low, min(high, low + reach))
+        rows = index.rows_between(streams, first, last)
+        if len(rows) > most:
+            rows = rows[-size:] if page.newest else rows[:size]
+            first, last = int(rows[0]), int(rows[-1]) + 1
+        low, high = (low, first) if page.newest else (last, high)
+        if len(rows):
+            yield rows
         size = min(8 * size, BATCH_ROWS)
 
 

@@ -49,6 +49,10 @@ class LogIndex:
         return np.diff(offsets_of(self.logs.lines))
 
     @cached_property
+    def stream_sizes(self) -> Ints:
+        return np.bincount(self.logs.stream, minlength=len(self.logs.streams))
+
+    @cached_property
     def lifetimes(self) -> tuple[Ints, Ints]:
         """The times of each stream's first and last lines."""
         first, last = np.full(len(self.logs.streams), MAX_INT64), np.full(len(self.logs.streams), -1)
@@ -65,9 +69,15 @@ class LogIndex:
             selected &= column.spread(verdicts, matches(matcher, ""))
         return selected
 
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """The rows from the time `start` up to, but not at, `end`."""
+        low, high = np.searchsorted(
+            self.logs.times_ns, [min(max(time, 0), MAX_INT64) for time in (start, end)]
+        )
+        return int(low), int(high)
+
+    def rows_between(self, streams: Mask, low: int, high: int) -> Ints:
+        return np.flatnonzero(streams.take(self.logs.stream[low:high])) + low
+
     def rows(self, streams: Mask, start: int, end: int) -> Ints:
-        """The lines of those streams from `start` up to, but not at, `end`."""
-        bounds = [min(max(time, 0), MAX_INT64) for time in (start, end)]
-        low, high = np.searchsorted(self.logs.times_ns, bounds)
-        rows: Ints = np.flatnonzero(streams.take(self.logs.stream[low:high])) + low
-        return rows
+        return self.rows_between(streams, *self.span(start, end))

@@ -42,10 +42,17 @@ def test_limit_direction_interval_and_since():
     assert lines(since="59m35s") == ["ok=tru"]
 
 
-def test_a_rare_match_is_found_beyond_the_first_batch():
-    loki = loki_of_lines([f"n={n}" for n in range(3000)])
-    found = entries(loki, '{app="a"} | logfmt | n < 3 or n = 2999', limit=3)
-    assert [line for line, _ in found] == ["n=1", "n=2", "n=2999"]
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_no_line_is_lost_between_batches(direction):
+    # One stream has nearly all of its lines in the middle, so guesses about its density are wrong.
+    numbers = [n for n in range(12000) if 3000 < n < 9000 or n % 500 == 0]
+    chosen = set(numbers)
+    loki = loki_of([(n / 10, {"app": "a" if n in chosen else "b"}, f"n={n}") for n in range(12000)])
+    for stages, passing in [("", numbers), ('|= "00"', [n for n in numbers if "00" in str(n)])]:
+        for limit in (3, 100, 5000):
+            want = passing[:limit] if direction == "forward" else passing[-limit:]
+            found = entries(loki, '{app="a"}' + stages, limit=limit, direction=direction)
+            assert [line for line, _ in found] == [f"n={n}" for n in want]
 
 
 def test_which_label_wins_a_name():

@@ -26,6 +26,8 @@ _LINES_WORTH_A_SHAPE = 16
 _MISSES_ALLOWED = 6
 _LONGEST_SHAPE = 8192
 _LINE_START, _LINE_END, _NEXT_SPACE = -1, -2, -3
+# A distance that gives a negative position, which stands for an absent field.
+_FAR_BEFORE = -(2**40)
 
 
 class Span(NamedTuple):
@@ -64,7 +66,7 @@ class _Anchor(NamedTuple):
     distance: int
 
 
-type _Shape = dict[str, tuple[_Anchor, _Anchor, bool]]
+_Shape = dict[str, tuple[_Anchor, _Anchor, bool]]
 
 
 class Fields:
@@ -98,33 +100,34 @@ class Fields:
 
     def column(self, name: str, rows: Ints) -> Column:
         """`rows` ascend."""
-        starts, ends = np.full((2, len(rows)), -1)
-        quoted = np.zeros(len(rows), bool)
-        shape_of = self._shape_of.take(rows)
-        for number, shape in enumerate(self._shapes):
-            if name in shape and len(chosen := np.flatnonzero(shape_of == number)):
-                start, end, quoted[chosen] = shape[name]
-                starts[chosen] = first = self._locate(start, rows[chosen])
-                if end.mark == _NEXT_SPACE:
-                    ends[chosen] = self._text.word_ends(rows[chosen], first)
-                else:
-                    ends[chosen] = self._locate(end, rows[chosen])
+        nowhere = _Anchor(_LINE_START, _FAR_BEFORE)
+        places = [shape.get(name, (nowhere, nowhere, False)) for shape in [*self._shapes, _Shape()]]
+        table = np.array([(*start, *end, quoted) for start, end, quoted in places]).T
+        start_mark, start_distance, end_mark, end_distance, quoted = table.take(
+            self._shape_of.take(rows), axis=1
+        )
+        starts, ends = (
+            self._locate(start_mark, rows) + start_distance,
+            self._locate(end_mark, rows) + end_distance,
+        )
+        if _NEXT_SPACE in table[2]:
+            open_ended = np.flatnonzero(end_mark == _NEXT_SPACE)
+            ends[open_ended] = self._text.word_ends(rows[open_ended], starts[open_ended])
         if name in self._loose and len(rows):
             loose = np.array(self._loose[name])
-            places = np.minimum(np.searchsorted(rows, loose[:, 0]), len(rows) - 1)
-            wanted = rows[places] == loose[:, 0]
-            places, loose = places[wanted], loose[wanted]
+            spots = np.minimum(np.searchsorted(rows, loose[:, 0]), len(rows) - 1)
+            wanted = rows[spots] == loose[:, 0]
+            spots, loose = spots[wanted], loose[wanted]
             base = self._text.starts[loose[:, 0]]
-            starts[places], ends[places], quoted[places] = base + loose[:, 1], base + loose[:, 2], loose[:, 3]
-        return _unescaped(self._text.cut(starts, ends), quoted)
+            starts[spots], ends[spots], quoted[spots] = base + loose[:, 1], base + loose[:, 2], loose[:, 3]
+        return _unescaped(self._text.cut(starts, ends), quoted > 0)
 
-    def _locate(self, anchor: _Anchor, rows: Ints) -> Ints:
-        if anchor.mark >= 0:
-            origins = self._marks.take(self._first_mark.take(rows) + anchor.mark)
-        else:
-            origins = (self._text.starts if anchor.mark == _LINE_START else self._text.ends).take(rows)
-        positions: Ints = origins + anchor.distance
-        return positions
+    def _locate(self, marks: Ints, rows: Ints) -> Ints:
+        edges: Ints = self._text.bounds.take(rows + (marks == _LINE_END))
+        if not len(self._marks):
+            return edges
+        delimiters: Ints = self._marks.take(self._first_mark.take(rows) + marks, mode="clip")
+        return np.where(marks < 0, edges, delimiters)
 
     def _sort_into_shapes(self, rows: Ints) -> None:
         misses = 0
@@ -199,7 +202,7 @@ def unescape(text: str) -> str | None:
 
 
 def _unescaped(column: Column, quoted: Mask) -> Column:
-    data = Text(column.values).data.tobytes()
+    data = bytes(column.values.buffers()[2] or b"")
     if b"\\" not in data and "\ufffd".encode() not in data:
         return column
     special = column.test(lambda values: to_mask(pc.match_substring_regex(values, r"[\\\x{fffd}]")))
