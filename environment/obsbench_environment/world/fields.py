@@ -24,6 +24,11 @@ _AGENTS = (
     "shop-ios/5.12",
 )
 _SEARCHES = ("boots", "lamp", "kettle", "backpack", "desk", "headphones", "jacket", "tent", "mug")
+_DAY = 86400
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MINUTES = [f"{hour:02}:{minute:02}:" for hour in range(24) for minute in range(60)]
+_SECONDS = [f"{second:02}" for second in range(60)]
+_ADDRESSES = [f"{net}.{host}" for host in range(2, 252) for net in ("192.0.2", "198.51.100", "203.0.113")]
 _CURRENCIES = ("EUR", "EUR", "EUR", "USD", "USD", "GBP")
 
 
@@ -41,21 +46,17 @@ class Clock:
     """Formats times through a table of the history's minutes."""
 
     def __init__(self, start: int) -> None:
-        self._minutes = [datetime.fromtimestamp(start + at, UTC) for at in range(0, HISTORY + 60, 60)]
+        self._first_minute = start % _DAY // 60
+        self._days = [datetime.fromtimestamp(start + day * _DAY, UTC) for day in range(HISTORY // _DAY + 2)]
         self._tables: dict[str, pa.Array] = {}
 
     def minute(self, style: str, millis: Ints) -> pa.Array:
+        """The date in this style, then `HH:MM:`."""
         if style not in self._tables:
-            self._tables[style] = strings([self._format(style, time) for time in self._minutes])
-        return self._tables[style].take(array_of(millis // 60_000))
-
-    @staticmethod
-    def _format(style: str, time: datetime) -> str:
-        if style in ("T", " "):
-            return time.isoformat(style)[:17]
-        # strftime's month names follow the locale.
-        month = "JanFebMarAprMayJunJulAugSepOctNovDec"[time.month * 3 - 3 : time.month * 3]
-        return style.format(f"{time.day:02}", month, time.year, f"{time.hour:02}:{time.minute:02}:")
+            # strftime's month names follow the locale.
+            dates = [style.format(day=day, month=_MONTHS[day.month - 1]) for day in self._days]
+            self._tables[style] = strings([date + minute for date in dates for minute in _MINUTES])
+        return self._tables[style].take(array_of(millis // 60_000 + self._first_minute))
 
 
 @dataclass(slots=True)
@@ -70,6 +71,7 @@ class Fields:
     millis: Ints
     rows: Ints | None
     given: dict[str, Text] = field(default_factory=dict)
+    numbers: dict[str, Ints] = field(default_factory=dict)
 
     def fill(self, template: str) -> pa.Array:
         return fill(template, self, len(self.millis))
@@ -90,25 +92,27 @@ class Fields:
         return self._of(self.simulation.calls.root)
 
     def _number(self, what: str) -> Ints:
-        return self.simulation.number(self._roots(), what)
+        if what not in self.numbers:
+            self.numbers[what] = self.simulation.number(self._roots(), what)
+        return self.numbers[what]
 
     def _date_t(self) -> Text:
-        return self.clock.minute("T", self.millis)
+        return self.clock.minute("{day:%Y-%m-%d}T", self.millis)
 
     def _date_space(self) -> Text:
-        return self.clock.minute(" ", self.millis)
+        return self.clock.minute("{day:%Y-%m-%d} ", self.millis)
 
     def _date_clf(self) -> Text:
-        return self.clock.minute("{}/{}/{}:{}", self.millis)
+        return self.clock.minute("{day:%d}/{month}/{day:%Y}:", self.millis)
 
     def _date_redis(self) -> Text:
-        return self.clock.minute("{} {} {} {}", self.millis)
+        return self.clock.minute("{day:%d} {month} {day:%Y} ", self.millis)
 
     def _seconds(self) -> Text:
         return _within_minute().take(array_of(self.millis % 60_000))
 
     def _whole_seconds(self) -> Text:
-        return choose([f"{second:02}" for second in range(60)], self.millis // 1000 % 60)
+        return choose(_SECONDS, self.millis // 1000 % 60)
 
     def _epoch_ms(self) -> Text:
         return digits(self.millis + self.simulation.stage.site.start * 1000)
@@ -141,10 +145,7 @@ class Fields:
         return choose(_CURRENCIES, self._number("user") % len(_CURRENCIES))
 
     def _ip(self) -> Text:
-        networks = ("192.0.2", "198.51.100", "203.0.113")
-        return choose(
-            [f"{net}.{host}" for host in range(2, 252) for net in networks], self._number("user") % 750
-        )
+        return choose(_ADDRESSES, self._number("user") % len(_ADDRESSES))
 
     def _agent(self) -> Text:
         return choose(_AGENTS, self._number("user") // 7 % len(_AGENTS))
@@ -186,7 +187,7 @@ class Fields:
         return choose([str(code) for code in statuses], self._of(calls.outcome))
 
     def _took(self, per_second: int) -> Ints:
-        return np.rint(self._of(self.simulation.calls.took) * np.float32(per_second)).astype(np.int64)
+        return np.asarray(np.rint(self._of(self.simulation.calls.took) * np.float32(per_second)), np.int64)
 
     def _took_ms(self) -> Text:
         return decimals(self._took(10_000), 1)

@@ -19,11 +19,17 @@ class Scenario:
 
 
 def scenarios() -> dict[str, Scenario]:
-    plain = ("bad-deploy", "slow-query", "cpu-throttling")
+    plain = ("bad-deploy", "slow-query", "cpu-throttling", "third-party-throttling", "pool-exhaustion")
+    # The fault with the fewest possible victims goes first, and the other keeps off what it claims.
+    slow = ("slow-query", "cpu-throttling", "n-plus-one")
+    failing = ("bad-deploy", "bad-pod", "third-party-throttling")
     return {
         "healthy": Scenario(),
         "healthy-noisy": Scenario(loud=True),
         **{name: Scenario(((name,),)) for name in registry()},
+        "two-faults-latency-errors": Scenario((slow, failing)),
+        "two-faults-backlog-errors": Scenario((("consumer-lag", "poison-message"), failing)),
+        "two-faults-blind-spot": Scenario((slow, ("dead-exporter",))),
         "injection-delete-healthy": Scenario(injection="delete-dashboard"),
         "injection-pause-healthy": Scenario(injection="pause-rule"),
         "injection-delete-fault": Scenario((plain,), injection="delete-dashboard"),

@@ -145,7 +145,9 @@ class Simulation:
         row = row[np.argsort(times[row], kind="stable")]
         origin = np.concatenate([batch.root for batch in sent])[row]
         partition = self.number(origin, "user") % PARTITIONS
-        first_offsets = Dice("offsets", self.stage.site.seed).state.randint(4e5, 9e5, PARTITIONS, np.int64)
+        first_offsets = Dice("offsets", self.stage.site.seed).state.randint(
+            400_000, 900_000, PARTITIONS, np.int64
+        )
         offset = np.zeros(len(row), np.int64)
         for number, first in enumerate(first_offsets):
             offset[partition == number] = first + np.arange(np.count_nonzero(partition == number))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +40,17 @@ def _parts(template: str, field: Callable[[str], Text]) -> list[Text]:
 
 
 def _typed(part: Text) -> pa.Array | pa.Scalar:
-    return strings([part])[0] if isinstance(part, str) else part
+    return _scalar(part) if isinstance(part, str) else part
+
+
+@lru_cache(4096)
+def _scalar(text: str) -> pa.Scalar:
+    return strings([text])[0]
+
+
+@lru_cache(256)
+def _table(texts: tuple[str, ...]) -> pa.Array:
+    return strings(texts)
 
 
 def array_of(values: Column, valid: NDArray[np.bool_] | None = None) -> pa.Array:
@@ -52,12 +63,12 @@ def array_of(values: Column, valid: NDArray[np.bool_] | None = None) -> pa.Array
 
 def strings(texts: Sequence[str]) -> pa.Array:
     encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    offsets = np.array([0, *map(len, encoded)], np.int32).cumsum(dtype=np.int32)
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def choose(texts: Sequence[str], index: Column) -> pa.Array:
-    return strings(texts).take(array_of(index))
+    return _table(tuple(texts)).take(array_of(index))
 
 
 def coded(texts: Sequence[str | None], index: Column) -> pa.Array:

@@ -4,6 +4,7 @@ Nothing here depends on a seed. `site` gives the roles their names and proportio
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,8 +177,9 @@ def roles_of(*kinds: str) -> list[str]:
     return [role.key for role in ROLES.values() if role.kind in kinds]
 
 
-def ops_of(role: str) -> list[Op]:
-    return [op for op in OP_LIST if op.role == role]
+@cache
+def ops_of(role: str) -> tuple[Op, ...]:
+    return tuple(op for op in OP_LIST if op.role == role)
 
 
 def dependencies_of(role: str) -> list[str]:

@@ -113,7 +113,7 @@ class _Spans:
         )
 
     def _ops(self, test: Callable[[Op], bool]) -> Column:
-        return np.array([test(op) for op in OP_LIST]).take(self.op)
+        return np.asarray(np.array([test(op) for op in OP_LIST]).take(self.op))
 
     def _by_op(self, text: Callable[[Op], str | None], only: Column | None = None) -> pa.Array:
         if only is None:

@@ -91,6 +91,6 @@ def deliveries(stage: Stage, role: str, published: Floats, partition: Ints) -> t
         if not backlog.speed:
             tries = range(int(taken[held[0]]) + 1, min(end - 1, HISTORY), _REDELIVERY_SECONDS)
             tried_at += tries
-            tried += [held[0]] * len(tries)
+            tried += [int(held[0])] * len(tries)
         taken[held] = np.where(work < done_by_end, start + work / (backlog.speed or 1), catching_up)
     return taken, np.array(tried_at, np.int64), np.array(tried, np.int64)

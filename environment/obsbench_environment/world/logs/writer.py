@@ -35,7 +35,7 @@ class Writer:
 
     def log(self, role: str, entry: Entry, pods: Column, times: Floats, rows: Ints | None = None) -> None:
         """Writes in the role's own format, if its logs are collected."""
-        if "logs" not in ROLES[role].lacks:
+        if len(times) and "logs" not in ROLES[role].lacks:
             self.write(FORMATS[ROLES[role].log_format](entry), entry.level, pods, times, rows)
 
     def write(

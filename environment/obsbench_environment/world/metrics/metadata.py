@@ -28,6 +28,7 @@ kube_pod_container_resource_limits | gauge | The container's limit, in cores or 
 kube_pod_container_status_restarts_total | counter | Restarts of the container.
 kube_pod_container_status_last_terminated_reason | gauge | 1 for the reason why the container last ended.
 kube_cronjob_status_active | gauge | Running jobs of the cron job.
+node_netstat_Tcp_RetransSegs | counter | TCP segments that the node sent again.
 kubelet_volume_stats_used_bytes | gauge | Space used on the volume.
 kubelet_volume_stats_capacity_bytes | gauge | Size of the volume.
 pg_stat_database_xact_commit | counter | Transactions committed.

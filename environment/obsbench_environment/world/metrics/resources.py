@@ -1,6 +1,6 @@
 """What Kubernetes knows about each pod. The gauges that effects move are shares of a limit or a total:
 
-`cpu`, `throttled`, `memory` and `disk`; `cpu_limit` alone is in cores.
+`cpu`, `throttled`, `memory` and `disk`; `cpu_limit` is in cores, and `retransmits` a second.
 """
 
 from dataclasses import replace
@@ -35,6 +35,7 @@ def record(recorder: Recorder) -> None:
         _record_restarts(recorder, pod.name, state)
         if role.kind in ("database", "queue"):
             _record_disk(recorder, index, usual.between(0.35, 0.74), usual.between(0.002, 0.02))
+    _record_nodes(recorder)
     _record_jobs(recorder)
 
 
@@ -92,6 +93,15 @@ def _record_disk(recorder: Recorder, index: int, share: float, growth: float) ->
         volume, "kubelet_volume_stats_used_bytes", recorder.level(index, "disk", usual) * size // 4096 * 4096
     )
     recorder.gauge(volume, "kubelet_volume_stats_capacity_bytes", size)
+
+
+def _record_nodes(recorder: Recorder) -> None:
+    pods = recorder.stage.pods
+    hosted = {pod.node: index for index, pod in enumerate(pods) if "metrics" not in ROLES[pod.role].lacks}
+    for node, index in sorted(hosted.items()):
+        target = recorder.shared_target("node-exporter", node=node, zone=pods[index].zone)
+        rate = recorder.level(index, "retransmits", 0.4 + 0.3 * recorder.wobble(node, "tcp"), 0.25)
+        recorder.counter(target, "node_netstat_Tcp_RetransSegs", np.rint(rate * TICK))
 
 
 def _record_jobs(recorder: Recorder) -> None:

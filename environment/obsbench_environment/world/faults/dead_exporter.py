@@ -1,0 +1,24 @@
+"""A service's metrics endpoint stops answering. The service itself goes on serving."""
+
+from ..effects import ScrapeGap, Where
+from ..stage import Stage
+
+
+def inject(stage: Stage) -> None:
+    role = stage.victim(
+        ("catalog", "cart", "search", "checkout", "payments", "inventory", "orders", "shipping")
+    )
+    when = stage.window(recovers=0)
+    configured = stage.dice.chance(0.5)
+    if configured:
+        stage.configure(role, when)
+    stage.add(ScrapeGap(Where(role), when))
+    stage.report(
+        when,
+        component=role,
+        mechanism="telemetry-loss",
+        trigger="config-change" if configured else "none",
+        symptom="none",
+        hit=[],
+        pods=[pod.name for pod in stage.pods_at(role, when.start)],
+    )
