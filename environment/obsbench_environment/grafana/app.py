@@ -1,6 +1,5 @@
 """The embedded Grafana as a handler: routing, locking and error replies."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -29,7 +28,6 @@ _OBJECTS = Routes[Endpoint](
         *instance.ROUTES,
     ]
 )
-_STRAY_SLASHES = re.compile(r"(?<=.)/+$|/(?=/)")
 
 
 class Grafana:
@@ -39,8 +37,8 @@ class Grafana:
         self._state = State(stores, now, {record["uid"]: dict(record) for record in datasources.DATASOURCES})
 
     def __call__(self, request: Request) -> Response:
-        if request.path.endswith("/") or "//" in request.path:
-            request = replace(request, path=_STRAY_SLASHES.sub("", request.path))
+        if (path := "/" + request.path.strip("/")) != request.path:
+            request = replace(request, path=path)
         try:
             if found := _QUERIES.find(request):
                 return found[0](self._state, request, **found[1])

@@ -31,8 +31,8 @@ class Evaluation:
     error: str | None = None
     status: int = 200
     no_data: bool = False
-    # Every query's and expression's result, by refId.
-    outcomes: Mapping[str, Outcome] = field(default_factory=dict, repr=False, compare=False)
+    # The numbers that each query and expression gave, by refId. Series are not kept.
+    numbers: Mapping[str, Sequence[Number]] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def firing(self) -> tuple[Instance, ...]:
@@ -95,8 +95,13 @@ def evaluations(sources: Sources, rule: Json, times: range, deadline: Deadline) 
             yield Evaluation(time, tuple(instances.current.values()), error.message, error.status)
         else:
             instances.update(time, readings)
+            numbers = {
+                ref_id: [item for item in items if isinstance(item, Number)]
+                for ref_id, items in outcomes.items()
+                if not isinstance(items, HttpError)
+            }
             no_data = all(reading.state == "NoData" for reading in readings)
-            yield Evaluation(time, tuple(instances.current.values()), no_data=no_data, outcomes=outcomes)
+            yield Evaluation(time, tuple(instances.current.values()), no_data=no_data, numbers=numbers)
 
 
 def _run(

@@ -12,6 +12,7 @@ DEFAULT_INTERVAL = 60
 MAX_INTERVAL = 365 * 86_400
 SCHEDULER_TICK = 10
 MAX_NAME_LENGTH = 190
+MAX_NOTES_LENGTH = 20_000
 
 type Group = tuple[str, str]
 
@@ -39,7 +40,7 @@ def _query(item: Fields) -> Json:
         raise invalid(f"invalid relative time range of query {ref_id}: from {start}, to {end}")
     return {
         "refId": ref_id,
-        "queryType": item.text("queryType"),
+        "queryType": item.object("model").text("queryType", item.text("queryType")),
         "relativeTimeRange": {"from": start, "to": end},
         "datasourceUid": uid,
         "model": {"intervalMs": 1000, "maxDataPoints": 43200, **item.object("model").raw, "refId": ref_id},
@@ -61,6 +62,8 @@ def definition(body: Fields) -> Json:
     """The part of a rule that decides how it evaluates, checked and with Grafana's defaults."""
     data = queries(body)
     ref_ids = [query["refId"] for query in data]
+    if len(str((body.text_map("labels"), body.text_map("annotations")))) > MAX_NOTES_LENGTH:
+        raise invalid(f"labels and annotations are over {MAX_NOTES_LENGTH} characters in all")
     record = body.object("record") if "record" in body else None
     condition = record.text("from") if record else body.text("condition")
     if condition not in ref_ids:

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 import orjson
@@ -13,7 +14,7 @@ from obsbench_environment.grafana.alerting.instances import Instance, render
 from obsbench_environment.grafana.alerting.replay import Evaluation, evaluations, queries_at
 from obsbench_environment.grafana.bodies import Fields, Json, as_text, int_param
 from obsbench_environment.grafana.query.endpoint import respond, sources_of
-from obsbench_environment.grafana.query.frames import Number, label_text
+from obsbench_environment.grafana.query.frames import label_text
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS
 from obsbench_environment.grafana.state import RouteTable, Rule, State
 from obsbench_environment.grafana.times import duration_seconds, resolve_ms, rfc3339
@@ -39,15 +40,15 @@ class _Live:
         return {**instance.labels, "grafana_folder": self.folder_title, **(hidden if internal else {})}
 
     def annotations(self, instance: Instance) -> dict[str, str]:
+        templates: Mapping[str, str] = self.rule.model["annotations"]
         labels = frozenset(instance.labels.items())
         values = {
             ref_id: item.value
-            for ref_id, items in self.last.outcomes.items()
-            if not isinstance(items, HttpError)
+            for ref_id, items in self.last.numbers.items()
+            if any(f".{ref_id}" in text for text in templates.values())
             for item in items
-            if isinstance(item, Number) and item.value is not None and item.labels <= labels
+            if item.value is not None and item.labels <= labels
         }
-        templates: Mapping[str, str] = self.rule.model["annotations"]
         rendered = {name: render(text, instance.labels, values) for name, text in templates.items()}
         return rendered | ({"Error": self.last.error} if self.last.error else {})
 
@@ -65,7 +66,7 @@ def _last_evaluation(state: State, rule: Rule, deadline: Deadline) -> Evaluation
     return deque(evaluations(sources_of(state), rule.model, times, deadline), maxlen=1)[0]
 
 
-def _is_asked_for(request: Request, rule: Rule) -> bool:
+def _is_asked_for(request: Request, rule: Rule, folder_title: str) -> bool:
     model, notes = rule.model, rule.model["annotations"]
     exact = {
         "folder_uid": rule.group[0],
@@ -77,7 +78,11 @@ def _is_asked_for(request: Request, rule: Rule) -> bool:
         "panel_id": notes.get("__panelId__"),
         "receiver_name": (model["notification_settings"] or {}).get("receiver"),
     }
-    searched = {"search.rule_name": model["title"], "search.rule_group": rule.group[1]}
+    searched = {
+        "search.rule_name": model["title"],
+        "search.rule_group": rule.group[1],
+        "search.folder": folder_title,
+    }
     return all(
         value in request.param_list(name) for name, value in exact.items() if request.param(name)
     ) and all(
@@ -93,11 +98,11 @@ def _live(state: State, request: Request) -> Iterator[_Live]:
             (rule, folders.full_title(state, rule.group[0]))
             for members in rules.groups(state).values()
             for rule in members
-            if _is_asked_for(request, rule)
         ]
     deadline = Deadline(504, "the rules took too long to evaluate")
     for rule, title in sorted(found, key=lambda entry: entry[1]):
-        yield _Live(rule, title, _last_evaluation(state, rule, deadline))
+        if _is_asked_for(request, rule, title):
+            yield _Live(rule, title, _last_evaluation(state, rule, deadline))
 
 
 def _shown_state(instance: Instance) -> str:
@@ -116,20 +121,16 @@ def _alert(live: _Live, instance: Instance, internal: bool) -> Json:
     }
 
 
-def _matches(matchers: list[Fields], labels: Mapping[str, str]) -> bool:
-    return all(silences.matches(silences.matcher(item), labels) for item in matchers)
+def _matches(matchers: list[Json], labels: Mapping[str, str]) -> bool:
+    return all(silences.matches(matcher, labels) for matcher in matchers)
 
 
-def _json_matchers(request: Request) -> list[Fields]:
-    """The `matcher` parameter: `{"Name", "Value", "Type"}`, where 0 to 3 are =, !=, =~ and !~."""
+def _json_matchers(request: Request) -> list[Json]:
     try:
-        given = [Fields(orjson.loads(text), "a matcher") for text in request.param_list("matcher")]
+        given = [orjson.loads(text) for text in request.param_list("matcher")]
     except orjson.JSONDecodeError as error:
         raise HttpError(400, f"bad matcher: {error}") from None
-    flags = [
-        {"isRegex": item.integer("type") > 1, "isEqual": item.integer("type") % 2 == 0} for item in given
-    ]
-    return [Fields(own | item.raw) for item, own in zip(given, flags, strict=True)]
+    return [silences.matcher(Fields(matcher, "a matcher")) for matcher in given]
 
 
 def _rule_entry(live: _Live, request: Request) -> Json:
@@ -193,6 +194,10 @@ def _rules(state: State, request: Request) -> Response:
     totals = Counter(entry["state"] for group in groups.values() for entry in group["rules"])
     first = int_param(request, "group_next_token")
     last = first + int_param(request, "group_limit", len(groups))
+    if most := int_param(request, "rule_limit"):
+        # A page ends with the group that reaches the limit.
+        counts = accumulate(len(group["rules"]) for group in list(groups.values())[first:])
+        last = min(last, first + 1 + sum(count < most for count in counts))
     limit = int_param(request, "limit_rules") or None
     page = [group | {"rules": group["rules"][:limit]} for group in list(groups.values())[first:last]]
     more = {"groupNextToken": str(last)} if last < len(groups) else {}
@@ -213,9 +218,7 @@ def _notified(state: State, request: Request) -> Response:
             labels = live.labels(instance, internal=True)
             if instance.state in ("NoData", "Error"):
                 labels |= {"alertname": f"Datasource{instance.state}", "rulename": live.rule.model["title"]}
-            if instance.state in ("Normal", "Pending") or not all(
-                silences.matches(f, labels) for f in filters
-            ):
+            if instance.state in ("Normal", "Pending") or not _matches(filters, labels):
                 continue
             silenced_by = silences.covering(state, labels)
             if request.param("silenced" if silenced_by else "active") == "false":

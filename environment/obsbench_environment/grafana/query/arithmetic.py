@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from obsbench_environment.grafana.query.frames import NO_LABELS, Item, LabelSet, Number, Series
+from obsbench_environment.grafana.query.frames import (
+    NO_LABELS,
+    Item,
+    LabelSet,
+    Number,
+    Series,
+    count_points,
+    within_limit,
+)
 from obsbench_environment.wire import HttpError
 
 MAX_TOKENS = 2_000
@@ -121,11 +129,15 @@ class Formula:
                 elif kind == "constant":
                     stack.append([Number(NO_LABELS, what)])
                 elif kind == "unary":
-                    stack.append([_unary(what, item) for item in stack.pop()])
+                    check()
+                    operand = stack.pop()
+                    results = (_unary(what, item) for item in operand)
+                    stack.append(within_limit(results, sum(map(count_points, stack))))
                 else:
                     check()
                     right, left = stack.pop(), stack.pop()
-                    stack.append([_binary(what, *pair) for pair in _pairs(left, right)])
+                    results = (_binary(what, *pair) for pair in _pairs(left, right))
+                    stack.append(within_limit(results, sum(map(count_points, stack))))
         return stack[0]
 
 

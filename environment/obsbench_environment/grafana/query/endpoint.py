@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from obsbench_environment.grafana import datasources
-from obsbench_environment.grafana.bodies import Fields, Refusal, as_object, as_text
-from obsbench_environment.grafana.query.frames import item_frames
+from obsbench_environment.grafana.bodies import Fields, Json, Refusal, as_object, as_text
+from obsbench_environment.grafana.query.frames import check_points, item_frames
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS, MAX_QUERIES, Query, Record, Sources
 from obsbench_environment.grafana.query.pipeline import Pipeline, as_input, try_query
 from obsbench_environment.grafana.state import RouteTable, State
@@ -50,7 +50,13 @@ def _queries(state: State, body: Fields) -> list[Query]:
 
 def respond(sources: Sources, queries: Sequence[Query]) -> Response:
     deadline, pipeline = Deadline(400, "the request's queries took too long"), Pipeline(queries)
-    found = {query.ref_id: try_query(sources, query, deadline) for query in pipeline.datasource_queries}
+    found: dict[str, list[Json] | HttpError] = {}
+    rows = 0
+    for query in pipeline.datasource_queries:
+        found[query.ref_id] = frames = try_query(sources, query, deadline)
+        if not isinstance(frames, HttpError):
+            rows += sum(len(column) for frame in frames for column in frame["data"]["values"][:1])
+            check_points(rows)
     if len(found) < len(queries):
         inputs = {ref_id: as_input(ref_id, frames) for ref_id, frames in found.items()}
         for ref_id, outcome in pipeline.evaluate(inputs, deadline).items():

@@ -9,7 +9,15 @@ import numpy as np
 
 from obsbench_environment.grafana.bodies import Fields
 from obsbench_environment.grafana.query.arithmetic import Formula
-from obsbench_environment.grafana.query.frames import NO_LABELS, Floats, Item, LabelSet, Number, Series
+from obsbench_environment.grafana.query.frames import (
+    NO_LABELS,
+    Floats,
+    Item,
+    LabelSet,
+    Number,
+    Series,
+    within_limit,
+)
 from obsbench_environment.grafana.query.intervals import MAX_POINTS
 from obsbench_environment.grafana.query.model import Query
 from obsbench_environment.grafana.times import interval_ms
@@ -166,7 +174,9 @@ def _resample(query: Query) -> Expression:
         return Series(item.labels, times, values)
 
     return Expression(
-        "resample", [source], lambda context: [resampled(item, context) for item in context.results[source]]
+        "resample",
+        [source],
+        lambda context: within_limit(resampled(item, context) for item in context.results[source]),
     )
 
 

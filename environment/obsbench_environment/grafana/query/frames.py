@@ -1,7 +1,7 @@
 """Data frames in Grafana's JSON form, and the numbers and series that expressions see in them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from obsbench_environment.wire import HttpError
 type LabelSet = frozenset[tuple[str, str]]
 type Floats = NDArray[np.float64]
 
+MAX_POINTS_IN_ALL = 5_000_000
 NO_LABELS: LabelSet = frozenset()
 _GO_TYPES = {"time": "time.Time", "number": "float64", "string": "string", "other": "json.RawMessage"}
 _ENTITIES = {"NaN": math.nan, "Inf": math.inf, "NegInf": -math.inf}
@@ -31,6 +32,29 @@ class Series(NamedTuple):
 
 # A query or an expression gives a list of these, which is empty for no data.
 type Item = Number | Series
+
+
+def within_limit(items: Iterable[Item], spent: int = 0) -> list[Item]:
+    """Stops as soon as the items and the `spent` points are more than one request may hold."""
+    kept = []
+    for item in items:
+        spent += _points(item)
+        check_points(spent)
+        kept.append(item)
+    return kept
+
+
+def _points(item: Item) -> int:
+    return len(item.values) if isinstance(item, Series) else 1
+
+
+def count_points(items: Iterable[Item]) -> int:
+    return sum(map(_points, items))
+
+
+def check_points(count: int) -> None:
+    if count > MAX_POINTS_IN_ALL:
+        raise HttpError(400, f"the results hold more than {MAX_POINTS_IN_ALL} points: narrow the queries")
 
 
 class Column(NamedTuple):

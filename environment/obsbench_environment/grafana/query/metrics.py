@@ -10,8 +10,9 @@ from obsbench_environment.grafana.bodies import Json, as_list, as_object
 from obsbench_environment.grafana.query.frames import Column, Series, frame, frame_type
 from obsbench_environment.grafana.query.model import ask
 from obsbench_environment.grafana.times import go_duration
-from obsbench_environment.wire import Handler, Request, to_params
+from obsbench_environment.wire import Handler, HttpError, Request, to_params
 
+MAX_LEGEND_LENGTH = 2_000
 _LEGEND_LABEL = re.compile(r"\{\{([^{}]{1,300})\}\}")
 
 
@@ -73,6 +74,8 @@ def series_of(data: Json) -> list[Series]:
 
 
 def fill_legend(legend_format: str, labels: Mapping[str, str]) -> str:
+    if len(legend_format) > MAX_LEGEND_LENGTH:
+        raise HttpError(400, f"the legend format is over {MAX_LEGEND_LENGTH} characters")
     return _LEGEND_LABEL.sub(lambda match: labels.get(match[1].strip(), ""), legend_format)
 
 

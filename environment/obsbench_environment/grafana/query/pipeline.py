@@ -7,7 +7,7 @@ import numpy as np
 
 from obsbench_environment.grafana.bodies import Json
 from obsbench_environment.grafana.query import expressions, loki, prometheus, tempo
-from obsbench_environment.grafana.query.frames import Item, LabelSet, to_items
+from obsbench_environment.grafana.query.frames import Item, LabelSet, check_points, count_points, to_items
 from obsbench_environment.grafana.query.metrics import Fetch
 from obsbench_environment.grafana.query.model import Query, Sources
 from obsbench_environment.stores.deadline import Deadline
@@ -85,6 +85,7 @@ class Pipeline:
         outcomes = dict(fetched)
         results = {key: items for key, items in fetched.items() if not isinstance(items, HttpError)}
         context = expressions.Context(results, deadline, shift_ms, active)
+        points = 0
         with np.errstate(all="ignore"):
             for ref_id, expression in self._expressions:
                 if failed := [name for name in expression.inputs if name not in results]:
@@ -92,7 +93,9 @@ class Pipeline:
                     continue
                 try:
                     deadline.check()
-                    outcomes[ref_id] = results[ref_id] = expression.evaluate(context)
+                    items = expression.evaluate(context)
+                    check_points(points := points + count_points(items))
+                    outcomes[ref_id] = results[ref_id] = items
                 except HttpError as error:
                     outcomes[ref_id] = error
         return outcomes
