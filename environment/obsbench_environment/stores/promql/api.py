@@ -75,7 +75,8 @@ class Prometheus:
         self, request: Request, node: Expression, steps: Times, deadline: Deadline, *, instant: bool
     ) -> Response:
         limit, time = parameters.limit(request), int(steps[0])
-        evaluation = Evaluation(self._index, steps, parameters.lookback(request), deadline)
+        end = time if instant else parameters.moment(request, "end", time)
+        evaluation = Evaluation(self._index, steps, end, parameters.lookback(request), deadline)
         if node.type == MATRIX:
             kind, (result, series) = "matrix", _raw_samples(*evaluation.range_vector(node), limit)
         elif isinstance(value := evaluation.value(node), str):

@@ -40,10 +40,11 @@ type Value = Grid | Floats | str
 
 
 class Evaluation:
-    """One query. `steps` are its evaluation times; a subquery evaluates its inside at times of its own."""
+    """One query. `steps` are its evaluation times, which may stop short of the `end` that was asked for."""
 
-    def __init__(self, index: Index, steps: Times, lookback: int, deadline: Deadline) -> None:
+    def __init__(self, index: Index, steps: Times, end: int, lookback: int, deadline: Deadline) -> None:
         self._index, self._steps, self._lookback, self._deadline = index, steps, lookback, deadline
+        self._end = end
         self._cells_held = 0
         self.annotations = Annotations()
 
@@ -106,7 +107,7 @@ class Evaluation:
     def _moments(self, node: Timed, steps: Times) -> Times:
         if node.at is None:
             return steps - node.offset
-        at = self._steps[0] if node.at == "start" else self._steps[-1] if node.at == "end" else node.at
+        at = self._steps[0] if node.at == "start" else self._end if node.at == "end" else node.at
         return np.full(len(steps), int(at) - node.offset)
 
     def _stored(self, node: Selector, ends: Times, reach: int) -> Samples:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from obsbench_environment.stores.vectors import Floats, Grid, Grouping, Mask, aggregate
-from obsbench_environment.stores.vectors.grid import NAME, batches, number, omit
+from obsbench_environment.stores.vectors import EvaluationError, Floats, Grid, Grouping, Mask, aggregate
+from obsbench_environment.stores.vectors.grid import NAME, batches, number, omit_from_each
 
 # Neighbouring buckets that differ by less than this share differ by rounding alone.
 ROUNDING = 1e-12
+MAX_BUCKETS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +46,13 @@ def per_histogram(grid: Grid, statistic: Callable[[Buckets], Floats]) -> Grid:
     if len(set(parsed.values())) < len(parsed):
         return per_histogram(_coalesce(grid, bounds), statistic)
 
-    others = [omit(labels, ("le",)) for labels in grid.labels]
+    others = omit_from_each(grid.labels, ("le",))
     group, firsts = number(frozenset(labels.items()) for labels in others)
     values = np.empty((len(firsts), grid.steps))
     present = np.empty(values.shape, bool)
     for ids, members in batches(group, np.lexsort((bounds, group))):
+        if members.shape[1] > MAX_BUCKETS:
+            raise EvaluationError(f"a histogram has more than {MAX_BUCKETS} buckets")
         buckets = Buckets(bounds[members][:, :, None], grid.values[members], grid.present[members])
         values[ids], present[ids] = statistic(buckets), buckets.present.any(axis=1)
     return Grid([others[row] for row in firsts], values, present).drop_name()
@@ -65,42 +68,47 @@ def _coalesce(grid: Grid, bounds: Floats) -> Grid:
 
 def quantile(buckets: Buckets, phi: Floats, on_repair: Callable[[], None]) -> Floats:
     """Calls `on_repair` if a bucket holds less than the one before it, and is raised to match."""
-    present, size = buckets.present, buckets.counts.shape[1]
-    counts, seen = np.empty_like(buckets.counts), np.zeros_like(present[:, 0])
-    running = np.zeros(seen.shape)
-    for index in range(size):
-        count, here = buckets.counts[:, index], present[:, index]
-        same = np.abs(count - running) < ROUNDING * (np.abs(count) + np.abs(running))
-        falls = (count < running) & ~same & seen
-        if (falls & here & buckets.complete).any():
-            on_repair()
-        running = counts[:, index] = np.where(here & ~(falls | (same & seen)), count, running)
-        seen |= here
-
-    rank = phi * running
+    present, counts = buckets.present, _rising_counts(buckets, on_repair)
+    histograms, size, steps = counts.shape
+    total = counts[:, -1]
+    rank = phi * total
     reached = present & (counts >= rank[:, None])
     reached[:, -1] = True
-    chosen = reached.argmax(axis=1, keepdims=True)
+    chosen = reached.argmax(axis=1)
+    is_first = chosen == present.argmax(axis=1)
     # The bound of the last bucket that is present, up to each bucket.
-    floors = (
-        buckets.bounds
-        if present.all()
-        else np.maximum.accumulate(np.where(present, buckets.bounds, -np.inf), 1)
-    )
-    is_first = (chosen == present.argmax(axis=1, keepdims=True))[:, 0]
+    floors = np.maximum.accumulate(np.where(present, buckets.bounds, -np.inf), axis=1)
 
-    def at(array: Floats, shift: int = 0) -> Floats:
-        return np.take_along_axis(array, np.maximum(chosen + shift, 0), axis=1)[:, 0]
+    cell = (np.arange(histograms)[:, None] * size + chosen) * steps + np.arange(steps)
+    previous = cell - steps
+    upper, lower = floors.take(cell), np.where(is_first, 0.0, floors.take(previous))
+    below = np.where(is_first, 0.0, counts.take(previous))
+    result: Floats = lower + (upper - lower) * ((rank - below) / (counts.take(cell) - below))
+    np.copyto(result, upper, where=is_first & (upper <= 0))
+    np.copyto(result, lower, where=chosen == size - 1)
+    result[~buckets.complete | (is_first & (chosen == size - 1)) | (total == 0) | np.isnan(phi)] = np.nan
+    np.copyto(result, np.sign(phi) * np.inf, where=(phi < 0) | (phi > 1))
+    return result
 
-    upper, lower = at(floors), np.where(is_first, 0.0, at(floors, -1))
-    below = np.where(is_first, 0.0, at(counts, -1))
-    inside = lower + (upper - lower) * ((rank - below) / (at(counts) - below))
-    usable = buckets.complete & (present.sum(axis=1, dtype=np.int32) > 1) & (running != 0) & ~np.isnan(phi)
-    return np.select(
-        [phi < 0, phi > 1, ~usable, chosen[:, 0] == size - 1, is_first & (upper <= 0)],
-        [-np.inf, np.inf, np.nan, lower, upper],
-        inside,
-    )
+
+def _rising_counts(buckets: Buckets, on_repair: Callable[[], None]) -> Floats:
+    """Counts that never fall, nor differ by rounding alone. An absent bucket repeats the one before it."""
+    present, before, after = buckets.present, buckets.counts[:, :-1], buckets.counts[:, 1:]
+    rises = (after == before) | (after - before > 2 * ROUNDING * np.abs(after))
+    if (present == present[:, :1]).all() and (rises | ~present[:, 1:]).all():
+        return buckets.counts
+    counts, seen = np.empty_like(buckets.counts), np.zeros_like(present[:, 0])
+    running, repaired = np.zeros(seen.shape), np.zeros_like(seen)
+    for index in range(counts.shape[1]):
+        count, here = buckets.counts[:, index], present[:, index]
+        same = seen & (np.abs(count - running) < ROUNDING * (np.abs(count) + np.abs(running)))
+        falls = seen & here & (count < running) & ~same
+        running = counts[:, index] = np.where(here & ~(falls | same), count, running)
+        seen |= here
+        repaired |= falls
+    if (repaired & buckets.complete).any():
+        on_repair()
+    return counts
 
 
 def fraction(buckets: Buckets, lower: Floats, upper: Floats) -> Floats:

@@ -37,6 +37,7 @@ from obsbench_environment.stores.vectors.grid import NAME
 
 MAX_QUERY_CHARACTERS = 65_536
 MAX_DEPTH = 128
+MAX_GROUPING_LABELS = 256
 MAX_DURATION_SECONDS = 2**63 / 1e9
 
 _LEVELS = ("or", "and unless", "== != < <= > >=", "+ -", "* / % atan2", "^")
@@ -61,6 +62,8 @@ class _Parser:
         self._deadline = deadline
         self._nesting = 0
         self._next = next(self._tokens)
+        # The next token as a keyword or symbol. Keywords ignore case.
+        self._word = self._next.text.lower()
 
     def whole(self) -> Expression:
         if self._next.kind == "end":
@@ -70,13 +73,9 @@ class _Parser:
             raise self._unexpected()
         return node
 
-    @property
-    def _word(self) -> str:
-        """The next token as a keyword or symbol. Keywords ignore case."""
-        return self._next.text.lower()
-
     def _take(self) -> Token:
         token, self._next = self._next, next(self._tokens, self._next)
+        self._word = self._next.text.lower()
         return token
 
     def _accept(self, *words: str) -> str:
@@ -187,7 +186,11 @@ class _Parser:
 
     def _labels(self) -> tuple[str, ...]:
         self._require("(", "grouping opts")
-        return tuple(dict.fromkeys(self._list(self._label, ")", "grouping opts")))
+        position = self._next.position
+        names = tuple(self._list(self._label, ")", "grouping opts"))
+        if len(names) > MAX_GROUPING_LABELS:
+            raise ParseError(position, f"more than {MAX_GROUPING_LABELS} labels in grouping opts")
+        return names
 
     def _label(self) -> str:
         kind, _, position = self._next

@@ -17,8 +17,8 @@ def _extrapolated(windows: Windows, *, counter: bool, per_second: bool) -> Float
     change = windows.value(-1) - first
     if counter:
         before = windows.block[:, :-1]
-        drops = windows.block[:, 1:] < before
-        if len(rows := np.flatnonzero(drops.any(axis=1))):
+        drops = (windows.block[:, 1:] < before) & windows.own_pairs
+        if len(rows := drops.any(axis=1).nonzero()[0]):
             change[rows] += windows.sum_of_pairs(np.where(drops[rows], before[rows], 0.0), rows)
 
     first_time, last_time, clock = windows.clock_time(0), windows.clock_time(-1), windows.clock
@@ -28,11 +28,13 @@ def _extrapolated(windows: Windows, *, counter: bool, per_second: bool) -> Float
     gap, sampled = (first_time - (windows.ends - windows.length)) / 1000, sampled[clock]
     to_zero = np.where((change > 0) & (first >= 0), sampled * (first / change), np.inf) if counter else np.inf
     to_start = _reach_back(gap, interval, clock, to_zero)
-    factor = (sampled + to_start + to_end) / sampled
+    factor: Floats = sampled + to_start
+    factor += to_end
+    factor /= sampled
     if per_second:
         factor /= windows.length / 1000
-    result: Floats = change * factor
-    return result
+    factor *= change
+    return factor
 
 
 def _reach(gap: Floats, interval: Floats) -> Floats:

@@ -57,7 +57,8 @@ class Samples:
     def search(self, rows: Rows, moments: Times) -> tuple[Rows, Rows, Rows]:
         """Each row's clock; and for each clock, its start and its count of samples up to each moment."""
         clock, firsts = number(self.clock[rows].tolist())
-        starts, stops = self.starts[rows[firsts]], self.stops[rows[firsts]]
+        examples = rows[firsts]
+        starts, stops = self.starts[examples], self.stops[examples]
         counts = np.empty((len(firsts), len(moments)), np.intp)
         for index, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
             counts[index] = self.times[start:stop].searchsorted(moments, "right")
@@ -77,18 +78,36 @@ class Samples:
         return Grid(self.labels, (times / 1000)[clock] if timestamps else values, present).compact()
 
 
+class _Column:
+    """Each series' value of one label, as an index into the sorted distinct values."""
+
+    def __init__(self, values: list[str]) -> None:
+        self.values = sorted(set(values))
+        self.code_of = {value: code for code, value in enumerate(self.values)}
+        self.codes = np.array([self.code_of[value] for value in values], np.intp)
+        self._order = self.codes.argsort(kind="stable")
+        self._bounds = [0, *np.bincount(self.codes).cumsum().tolist()]
+
+    def rows_with(self, value: str) -> Rows:
+        code = self.code_of.get(value)
+        return self._order[:0] if code is None else self._order[self._bounds[code] : self._bounds[code + 1]]
+
+
 class Index:
     """The series that have samples, sorted by their labels. Each part is built when first needed."""
 
     def __init__(self, metrics: Metrics) -> None:
-        self._times, self._values = metrics.times_ms, metrics.values
+        self._times, self._values = (
+            np.ascontiguousarray(metrics.times_ms),
+            np.ascontiguousarray(metrics.values),
+        )
         filled = np.flatnonzero(np.diff(metrics.offsets)).tolist()
         pairs = {row: sorted(pair for pair in metrics.labels[row].items() if pair[1]) for row in filled}
         order = np.array(sorted(filled, key=pairs.__getitem__), np.intp)
         self.labels: list[Labels] = [dict(pairs[row]) for row in order.tolist()]
         self._starts, self._stops = metrics.offsets[order], metrics.offsets[order + 1]
         self._first, self._last = self._times[self._starts], self._times[self._stops - 1]
-        self._columns: dict[str, tuple[Rows, list[str]]] = {}
+        self._columns: dict[str, _Column] = {}
         self._clock = np.full(len(order), -1, np.intp)
         self._stale = np.zeros(len(order), bool)
         self._rows_by_span: dict[tuple[int, int, int], list[int]] = {}
@@ -98,33 +117,40 @@ class Index:
     def _names(self) -> frozenset[str]:
         return frozenset().union(*self.labels)
 
-    def _column(self, name: str) -> tuple[Rows, list[str]]:
-        """Each series' value of a label, as an index into the distinct values."""
-        if name not in self._names:
-            return np.zeros(len(self.labels), np.intp), [""]
+    def _column(self, name: str) -> _Column:
+        name = name if name in self._names else ""
         if name not in self._columns:
-            codes, firsts = number([labels.get(name, "") for labels in self.labels])
-            self._columns[name] = codes, [self.labels[row].get(name, "") for row in firsts]
+            self._columns[name] = _Column([labels.get(name, "") for labels in self.labels])
         return self._columns[name]
 
     def find(self, matchers: Iterable[Matcher], start: int, end: int, deadline: Deadline) -> Rows:
         """The matching series that begin by `end` and last until `start`."""
-        rows = np.flatnonzero((self._first <= end) & (self._last >= start))
         # Regular expressions come last, when the fewest values are left to try.
-        for matcher in sorted(matchers, key=lambda matcher: matcher.operator.endswith("~")):
+        ordered = sorted(matchers, key=lambda matcher: matcher.operator != "=")
+        if ordered and ordered[0].operator == "=":
+            first = ordered.pop(0)
+            rows = self._column(first.name).rows_with(first.value)
+        else:
+            rows = np.arange(len(self.labels))
+        rows = rows[(self._first[rows] <= end) & (self._last[rows] >= start)]
+        for matcher in ordered:
+            column = self._column(matcher.name)
+            codes = column.codes[rows]
+            if matcher.operator == "=":
+                rows = rows[codes == column.code_of.get(matcher.value, -1)]
+                continue
             deadline.check()
-            codes, values = self._column(matcher.name)
-            codes = codes[rows]
-            accepted: Mask = np.zeros(len(values), bool)
+            accepted: Mask = np.zeros(len(column.values), bool)
             accepted[codes] = True
-            left = np.flatnonzero(accepted)
-            accepted[left] = matcher.accepts([values[code] for code in left.tolist()])
+            left = accepted.nonzero()[0]
+            accepted[left] = matcher.accepts([column.values[code] for code in left.tolist()])
             rows = rows[accepted[codes]]
         return rows
 
     def label_values(self, name: str, rows: Rows) -> list[str]:
-        codes, values = self._column(name)
-        return sorted({values[code] for code in np.flatnonzero(np.bincount(codes[rows])).tolist()} - {""})
+        column = self._column(name)
+        used = np.bincount(column.codes[rows]).nonzero()[0]
+        return [value for code in used.tolist() if (value := column.values[code])]
 
     def label_names(self, rows: Rows) -> list[str]:
         if len(rows) == len(self.labels):

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from obsbench_environment.stores.deadline import Deadline
@@ -22,11 +21,12 @@ FOLDED_SAMPLES_AT_ONCE = 2**25
 def _runs[Item: np.generic](array: NDArray[Item], starts: Rows, width: int) -> tuple[NDArray[Item], Rows]:
     """Copies `width` items from each start. Near the end a run begins early: gives by how much."""
     shifts = np.maximum(starts - (len(array) - width), 0)
-    return as_strided(array, (len(array) - width + 1, width), array.strides * 2)[starts - shifts], shifts
+    overlapping = np.ndarray((len(array) - width + 1, width), array.dtype, array, strides=array.strides * 2)
+    return overlapping[starts - shifts], shifts
 
 
 class Windows:
-    """For some series, the samples in `(end - length, end]` at each of the ascending `ends`.
+    """For some series, the samples in `(end - length, end]` at each of the evenly spaced `ends`.
 
     Arrays have a row for each series and a column for each step, except those named `clock_…`, which
     have a row for each clock and which `[self.clock]` spreads over the series. An empty window gives
@@ -36,14 +36,25 @@ class Windows:
     def __init__(self, samples: Samples, rows: Rows, ends: Times, length: int, deadline: Deadline) -> None:
         self.rows, self.ends, self.length = rows, ends, length
         self._samples, self._deadline = samples, deadline
-        self.clock, self._clock_starts, bounds = samples.search(rows, np.concatenate([ends - length, ends]))
-        self._clock_low, self._clock_high = bounds[:, : len(ends)], bounds[:, len(ends) :]
+        # Where the length is a whole number of steps, most windows start where an earlier one ends.
+        step = int(ends[1] - ends[0]) if len(ends) > 1 else 0
+        extra = length // step if step and not length % step else len(ends)
+        moments = np.concatenate([ends[:extra] - length, ends])
+        self.clock, self._clock_starts, bounds = samples.search(rows, moments)
+        self._clock_low, self._clock_high = bounds[:, : len(ends)], bounds[:, -len(ends) :]
         self.clock_count = self._clock_high - self._clock_low
         self._starts = samples.starts[rows, None]
 
     @classmethod
     def pieces(cls, samples: Samples, ends: Times, length: int, deadline: Deadline) -> Iterator["Windows"]:
         if not samples.labels or not len(samples.times):
+            return
+        longest = int((samples.stops - samples.starts).max())
+        if (
+            len(samples.labels) * max(longest, len(ends) * SAMPLES_AT_ONCE // CELLS_AT_ONCE)
+            <= SAMPLES_AT_ONCE
+        ):
+            yield cls(samples, np.arange(len(samples.labels)), ends, length, deadline)
             return
         order = np.argsort(samples.clock, kind="stable")
         first, last = samples.times.take([samples.starts, samples.stops - 1], mode="clip")
@@ -84,6 +95,17 @@ class Windows:
     def block(self) -> Floats:
         """A row for each series that covers all of its windows. The margins hold other series' samples."""
         return self._span[0]
+
+    @property
+    def own_pairs(self) -> Mask | bool:
+        """Which of `block[:, 1:]` are not beyond the last window, as when a series ends early."""
+        stops = self._clock_high[self.clock, -1] + self._span[1]
+        width = self.block.shape[1]
+        return (
+            True
+            if stops.min() == width
+            else np.arange(1, width, dtype=np.int32) < stops.astype(np.int32)[:, None]
+        )
 
     def fold(self, ufunc: np.ufunc, terms: Floats, rows: Rows | None = None, skip: int = 0) -> Floats:
         """Reduces each window of `terms`, which is laid out like `block[rows]`, less its first `skip`."""

@@ -1,14 +1,26 @@
 """Aggregation across series."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
 from obsbench_environment.stores.vectors import reductions
-from obsbench_environment.stores.vectors.grid import Floats, Grid, Grouping, TooLarge, batches, check_size
+from obsbench_environment.stores.vectors.grid import (
+    Floats,
+    Grid,
+    Grouping,
+    Mask,
+    Rows,
+    TooLarge,
+    batches,
+    check_size,
+)
 from obsbench_environment.stores.vectors.render import format_float
 
 MAX_COUNTED_VALUES = 500_000
+# Below this, the number of numpy calls costs more than the cells do.
+SMALL_GRID_CELLS = 30_000
 
 
 def aggregate(operator: str, grid: Grid, grouping: Grouping) -> Grid:
@@ -25,11 +37,23 @@ def _reduce(reduction: reductions.Reduction, grid: Grid, grouping: Grouping) -> 
     group, labels = grouping.split(grid.labels)
     values = np.empty((len(labels), grid.steps))
     present = np.empty(values.shape, bool)
-    for ids, members in batches(group):
-        found = grid.present[members]
+    for ids, members, real in _blocks(group, grid.steps):
+        found = grid.present[members] & real
         values[ids] = reduction(grid.values[members], found)
         present[ids] = found.any(axis=1)
     return Grid(labels, values, present)
+
+
+def _blocks(group: Rows, steps: int) -> Iterable[tuple[Rows | slice, Rows, Mask | bool]]:
+    """`batches`, or for a small grid one batch padded to the largest group, with a mask of the real rows."""
+    sizes = np.bincount(group)
+    largest = max(sizes.tolist(), default=0)
+    if not 0 < len(sizes) * largest * steps <= SMALL_GRID_CELLS:
+        return ((ids, members, True) for ids, members in batches(group))
+    real = np.arange(largest) < sizes[:, None]
+    members = np.zeros(real.shape, np.intp)
+    members[real] = group.argsort(kind="stable")
+    return [(slice(None), members, real[:, :, None])]
 
 
 def top(k: Floats | float, grid: Grid, grouping: Grouping, *, largest: bool) -> Grid:

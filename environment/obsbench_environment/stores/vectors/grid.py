@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import orjson
@@ -72,8 +73,10 @@ class Grid:
 
     def compact(self) -> "Grid":
         """Without the series that are present at no step."""
+        if self.present.all():
+            return self
         alive = self.present.any(axis=1)
-        return self if alive.all() else self.take(np.flatnonzero(alive))
+        return self if alive.all() else self.take(alive.nonzero()[0])
 
     def filled(self, filler: float) -> Floats:
         return self.values if self.present.all() else np.where(self.present, self.values, filler)
@@ -103,7 +106,7 @@ class Grid:
         names = {labels.get(NAME) for labels in self.labels}
         if names <= {None}:
             return self
-        nameless = [omit(labels, (NAME,)) for labels in self.labels]
+        nameless = omit_from_each(self.labels, (NAME,))
         # Series of one metric differ in some other label, so they cannot clash.
         return Grid(nameless, self.values, self.present) if len(names) == 1 else self.relabel(nameless)
 
@@ -117,10 +120,11 @@ class Grouping:
 
     def keys(self, series: Sequence[Labels]) -> Iterable[Hashable]:
         if self.without:
-            dropped = (*self.names, NAME)
-            return [frozenset(omit(labels, dropped).items()) for labels in series]
+            return [frozenset(labels.items()) for labels in omit_from_each(series, (*self.names, NAME))]
         if not self.names:
             return [()] * len(series)
+        if len(self.names) == 1:
+            return [labels.get(self.names[0]) for labels in series]
         return zip(*([labels.get(name) for labels in series] for name in self.names), strict=True)
 
     def project(self, labels: Labels) -> dict[str, str]:
@@ -141,6 +145,14 @@ def omit(labels: Labels, names: Iterable[str]) -> dict[str, str]:
     return kept
 
 
+def omit_from_each(series: Iterable[Labels], names: Iterable[str]) -> list[dict[str, str]]:
+    copies = list(map(dict, series))
+    for name in names:
+        for labels in copies:
+            labels.pop(name, None)
+    return copies
+
+
 def describe(labels: Labels) -> str:
     pairs = (f"{name}={orjson.dumps(value).decode()}" for name, value in sorted(labels.items()))
     return "{" + ", ".join(pairs) + "}"
@@ -149,11 +161,10 @@ def describe(labels: Labels) -> str:
 def number(keys: Iterable[Hashable]) -> tuple[Rows, list[int]]:
     """Numbers the distinct keys as they appear. Gives each row's number and each number's first row."""
     seen: dict[Hashable, int] = {}
-    first_rows = np.array([seen.setdefault(key, row) for row, key in enumerate(keys)], np.intp)
-    firsts = list(seen.values())
-    numbers = np.empty(len(first_rows), np.intp)
-    numbers[firsts] = np.arange(len(firsts))
-    return numbers[first_rows], firsts
+    first_rows = np.fromiter(map(seen.setdefault, keys, count()), np.intp)
+    if len(seen) == len(first_rows):
+        return first_rows, list(seen.values())
+    return np.fromiter(seen.values(), np.intp).searchsorted(first_rows), list(seen.values())
 
 
 def batches(group: Rows, order: Rows | None = None) -> Iterator[tuple[Rows, Rows]]:
@@ -161,9 +172,13 @@ def batches(group: Rows, order: Rows | None = None) -> Iterator[tuple[Rows, Rows
 
     `values[rows]` is then a regular block that one numpy call reduces. `order` sorts rows by group.
     """
-    order = np.argsort(group, kind="stable") if order is None else order
+    order = group.argsort(kind="stable") if order is None else order
     sizes = np.bincount(group)
-    starts = np.cumsum(sizes) - sizes
-    for size in set(sizes.tolist()) - {0}:
-        ids = np.flatnonzero(sizes == size)
+    distinct = set(sizes.tolist())
+    if len(distinct) == 1:
+        yield np.arange(len(sizes)), order.reshape(len(sizes), -1)
+        return
+    starts = sizes.cumsum() - sizes
+    for size in distinct - {0}:
+        ids = (sizes == size).nonzero()[0]
         yield ids, order[starts[ids, None] + np.arange(size)]

@@ -115,13 +115,14 @@ def _join(operator: str, left: Grid, right: Grid, matching: Matching, as_bool: b
     of_many, of_one, signatures = _signatures(many, one, matching.grouping)
     if len(set(of_one.tolist())) < len(of_one):
         one, of_one = _merge_one_side(one, of_one, signatures, matching)
-    many_rows, one_rows = _pairs(of_many, of_one, signatures, left.steps)
-    many, one = many.take(many_rows), one.take(one_rows)
+    matched = of_many
+    if of_many.tolist() != of_one.tolist() or len(of_one) != signatures:
+        many_rows, one_rows = _pairs(of_many, of_one, signatures, left.steps)
+        many, one, matched = many.take(many_rows), one.take(one_rows), of_many[many_rows]
     present = many.present & one.present
 
     clash = "multiple matches for labels: grouping labels must ensure unique matches"
     if matching.many is None:
-        matched = of_many[many_rows]
         if len(set(matched.tolist())) < len(matched) and _occupancy(present, matched, signatures).max() > 1:
             raise EvaluationError(
                 "multiple matches for labels: many-to-one matching must be explicit (group_left/group_right)"

@@ -9,6 +9,8 @@ from obsbench_environment.world.telemetry import Labels
 
 # Nested calls can multiply a value's length, so what one call writes is bounded.
 MAX_WRITTEN_CHARACTERS = 16 * 2**20
+# At worst, RE2 takes a step for each instruction of a pattern and each character of a text.
+MAX_MATCHING_WORK = 500_000_000
 
 _REFERENCE = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
 
@@ -17,7 +19,10 @@ def label_replace(grid: Grid, target: str, replacement: str, source: str, patter
     """`pattern` is a compiled RE2 expression, which must match the whole of the source label."""
     budget = _Budget()
     written: dict[str, str | None] = {}
-    for value in {labels.get(source, "") for labels in grid.labels}:
+    distinct = {labels.get(source, "") for labels in grid.labels}
+    if pattern.programsize * sum(map(len, distinct)) > MAX_MATCHING_WORK:
+        raise EvaluationError("the regular expression in label_replace() is too large for these label values")
+    for value in distinct:
         match = pattern.fullmatch(value)
         if match:
             budget.spend(len(replacement) + replacement.count("$") * len(value))

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from obsbench_environment.stores.vectors.grid import Floats, Grid
 from obsbench_environment.world.telemetry import Labels
 
+# Each sample is briefly a Python string, so a large result is rendered in parts.
+SAMPLES_AT_ONCE = 2**14
+
 
 def format_float(value: float, exponents: bool = False) -> str:
     """Go's `strconv.FormatFloat(value, 'f', -1, 64)`."""
@@ -65,18 +68,23 @@ def series_json(
     exponents: bool = True,
 ) -> bytes:
     """A matrix whose series i has the next `counts[i]` of `values`, at `times_ms[time_index]`."""
-    openings = np.array([f'"],[{_format_time(time)},"' for time in times_ms.tolist()], object)
-    pieces = [""] * (2 * len(values))
-    pieces[0::2] = openings[time_index].tolist()
-    pieces[1::2] = _format_floats(values, exponents)
-    bounds = [0, *(2 * np.cumsum(counts)).tolist()]
-    series = [
-        {
-            "metric": labels[row],
-            "values": orjson.Fragment(f'[{"".join(pieces[bounds[row] : bounds[row + 1]])[3:]}"]]'),
-        }
-        for row in sorted(np.flatnonzero(counts).tolist(), key=lambda row: sorted(labels[row].items()))
-    ]
+    times = map(_format_time, times_ms.tolist()) if (times_ms % 1000).any() else (times_ms // 1000).tolist()
+    openings = np.array([f'"],[{time},"' for time in times], object)
+    bounds = [0, *np.cumsum(counts).tolist()]
+    rendered: dict[int, orjson.Fragment] = {}
+    pieces: list[str] = []
+    first = last = 0
+    for row in np.flatnonzero(counts).tolist():
+        start, stop = bounds[row], bounds[row + 1]
+        if stop > last:
+            first, last = start, min(max(stop, start + SAMPLES_AT_ONCE), len(values))
+            pieces = [""] * (2 * (last - first))
+            pieces[0::2] = openings[time_index[first:last]].tolist()
+            pieces[1::2] = _format_floats(values[first:last], exponents)
+        pairs = "".join(pieces[2 * (start - first) : 2 * (stop - first)])
+        rendered[row] = orjson.Fragment(f'[{pairs[3:]}"]]')
+    order = sorted(rendered, key=lambda row: sorted(labels[row].items()))
+    series = [{"metric": labels[row], "values": rendered[row]} for row in order]
     return orjson.dumps(series, default=dict, option=orjson.OPT_SORT_KEYS)
 
 
@@ -90,9 +98,13 @@ def _format_floats(values: Floats, exponents: bool) -> list[str]:
     """orjson finds the same shortest digits as Go, far faster than `repr`. Only the extremes differ."""
     if not len(values):
         return []
-    text = orjson.dumps(np.ascontiguousarray(values, float), option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    spelled = f"{text[1:-1]},".replace(".0,", ",").replace("null", "NaN").split(",")[:-1]
     sizes = np.abs(values)
+    if sizes.max() < 1e15 and (whole := values.astype(np.int64)).astype(float).tobytes() == values.tobytes():
+        return orjson.dumps(whole, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode().split(",")
+    text = orjson.dumps(np.ascontiguousarray(values, float), option=orjson.OPT_SERIALIZE_NUMPY)
+    if b"n" in text:
+        text = text.replace(b"null", b"NaN")
+    spelled = text[1:-1].replace(b".0,", b",").removesuffix(b".0").decode().split(",")
     extreme = np.flatnonzero((sizes >= 1e15) | ((sizes < 1e-5) & (sizes > 0)))
     if len(extreme):
         distinct, which = np.unique(values[extreme], return_inverse=True)

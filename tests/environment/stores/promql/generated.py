@@ -1,7 +1,8 @@
 """Random, well-typed queries about a set of series.
 
-They leave out what Prometheus 2.42 and 3 answer differently (subqueries, whose ranges are now open
-on the left; the text of `le`), and what a last digit of rounding would decide.
+They leave out what a last digit of rounding would decide, and what Prometheus 2.42 and 3 answer
+differently: subqueries, whose ranges are now open on the left; the deviation of a lone NaN; and
+`count_values` by several labels, which 2.42 garbles after the first step.
 """
 
 import json
@@ -37,10 +38,10 @@ class Queries:
         return ", ".join(self.random.sample(names, min(len(names), self.pick(0, 1, 1, 2, 3))))
 
     def selector(self, name=None, length=""):
-        name = name or self.pick(*[self.subject["__name__"]] * 3, self.pick(*self.names))
+        name = name or self.pick(*[self.subject["__name__"]] * 7, self.pick(*self.names))
         matchers = []
         for label, value in self.pick(*self.by_name[name]).items():
-            if label not in ("__name__", "le") and self.random.random() < 0.3:
+            if label not in ("__name__", "le") and self.random.random() < 0.1:
                 pattern = self.pick(f"{re.escape(value[:2])}.*", f"{re.escape(value)}|", ".+", ".*[0-4]")
                 operator = self.pick("=", "=", "!=", "=~", "=~", "!~")
                 matchers.append(label + operator + json.dumps(pattern if "~" in operator else value))
@@ -48,7 +49,7 @@ class Queries:
         return f"{name}{{{', '.join(matchers)}}}{length}{modifier}"
 
     def ranged(self, name=None):
-        return self.selector(name, self.pick("[20s]", "[1m]", "[5m]", "[5m]", "[17m]", "[1h]"))
+        return self.selector(name, self.pick("[40s]", "[2m]", "[5m]", "[5m]", "[17m]", "[1h]"))
 
     def exact(self):
         """Values that both servers compute to the last bit, so that they can be compared and rounded."""
@@ -56,6 +57,7 @@ class Queries:
         return self.pick(self.selector(), f"{function}({self.ranged()})")
 
     def leaf(self):
+        by = f"by ({self.labels()})"
         buckets = f"rate({self.ranged(self.pick(*self.histograms))})"
         comparison = f"{self.pick('>', '<', '>=', '<=', '==', '!=')} {self.pick('', 'bool')}"
         return self.pick(
@@ -68,8 +70,9 @@ class Queries:
             f"({self.exact()} {comparison} {self.pick(0, 1, 20, 1e4, self.exact())})",
             f"{self.pick('ceil', 'floor', 'round', 'sgn', 'ln', 'sqrt', 'hour', 'month')}({self.exact()})",
             f"({self.exact()} % 7)",
-            f'count_values by ({self.labels()}) ("value", changes({self.ranged()}))',
-            f"sum by ({(by := self.labels())}) ({self.pick('topk', 'bottomk')} by ({by}) (2, {self.exact()}))",
+            f"{self.pick('stddev', 'stdvar')} {by} ({self.exact()})",
+            f'count_values by ({self.pick("", "job")}) ("value", changes({self.ranged()}))',
+            f"sum {by} ({self.pick('topk', 'bottomk')} {by} (2, {self.exact()}))",
             f"timestamp({self.subject['__name__']})",
             f"absent_over_time({self.ranged()})",
         )
@@ -81,17 +84,17 @@ class Queries:
         grouping = f"{self.pick('by', 'without')} ({self.labels()})"
         matching = self.pick("", f"on ({self.labels()})", f"ignoring ({self.labels()})")
         shared, operator = self.labels(), self.pick("+", "*")
-        source = self.pick(*self.subject)
+        source, target = self.pick(*self.subject), self.pick("new", *self.subject)
+        scalar = self.pick(2, 0.5, "time()", f"scalar(count({other}))")
         return self.pick(
-            *[f"{self.pick('sum', 'avg', 'min', 'max', 'count', 'group', 'stddev')} {grouping} ({inner})"]
-            * 3,
+            *[f"{self.pick('sum', 'avg', 'min', 'max', 'count', 'group')} {grouping} ({inner})"] * 3,
             f"quantile {grouping} ({self.pick(0.25, 0.9)}, {inner})",
             f"({inner} {self.pick('and', 'or', 'unless')} {matching} {other})",
             f"({inner} {operator} {matching} {other})",
             f"({inner} {operator} on ({shared}) group_left () max by ({shared}) ({other}))",
             f"(count by ({shared}) ({other}) - on ({shared}) group_right () {inner})",
-            f"({inner} {self.pick('+', '-', '*', '/')} {self.pick(2, 0.5, 'time()', f'scalar(count({other}))')})",
+            f"({inner} {self.pick('+', '-', '*', '/')} {scalar})",
             self.pick(f"-{inner}", f"abs({inner})", f"clamp({inner}, 1, 50)", f"absent({inner})"),
-            f'label_replace({inner}, "{self.pick("new", *self.subject)}", "${{1}}x", "{source}", "(.{{1,3}}).*")',
+            f'label_replace({inner}, "{target}", "${{1}}x", "{source}", "(.{{1,3}}).*")',
             f'label_join({inner}, "new", "-", "{source}", "job")',
         )

@@ -104,6 +104,7 @@ def test_valid_syntax(prometheus, query, wanted):
         ("(" * 5000 + "1" + ")" * 5000, "levels deep"),
         ("-" * 5000 + "up", "levels deep"),
         ("up" + " + up" * 5000, "levels deep"),
+        (f"sum by ({','.join(f'a{n}' for n in range(300))}) (up)", "more than 256 labels"),
         ("up" + " " * 70_000, "longer than"),
     ],
     ids=lambda text: text[:40],
@@ -122,6 +123,14 @@ def test_a_wrong_query_is_explained(prometheus, query, message):
         ('label_replace(up, "a", "", "b", "(")', "invalid regular expression in label_replace()"),
         ("max_over_time(vector(1)[100y:1ms])", "too many samples"),
         ('max_over_time(count_values("v", vector(time()))[1d:1s])', "too many samples"),
+        (
+            'histogram_quantile(1, last_over_time(count_values("le", vector(time()))[1h:2s]))',
+            "1000 buckets",
+        ),
+        (
+            f'label_replace(label_join(up, "a", "{"x" * 9000}"{', "job"' * 99}), "b", "", "a", "(.?){{999}}")',
+            "too large for these label values",
+        ),
         (
             "label_join(" * 12 + "up" + (', "job", ""' + ', "job"' * 20 + ")") * 12,
             "label values would exceed",
@@ -155,12 +164,18 @@ def test_result_size_and_resolution_are_limited(prometheus, monkeypatch):
 
 def test_annotations(prometheus):
     assert ask(prometheus, "query", query="rate(up[5m])").json()["infos"] == [
-        'PromQL info: metric might not be a counter, name does not end in _total/_sum/_count/_bucket: "up" (1:6)'
+        "PromQL info: metric might not be a counter, name does not end in "
+        '_total/_sum/_count/_bucket: "up" (1:6)'
     ]
     warnings = ask(prometheus, "query", query="histogram_quantile(95, sum(up))").json()["warnings"]
     assert "between 0 and 1, got 95" in warnings[0]
     assert 'bucket label "le" is missing' in warnings[1]
     assert ask(prometheus, "query", query="rate(hits_total[5m])").json().keys() == {"status", "data"}
+
+
+def test_at_end_is_the_end_that_was_asked_for(prometheus):
+    reply = ask(prometheus, "query_range", query="sum(hits_total @ end())", start=0, end=150, step=100)
+    assert points(reply.json()["data"]) == {frozenset(): {0: 5, 100_000: 5}}
 
 
 def test_lookback(prometheus):
