@@ -6,7 +6,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl
@@ -20,9 +20,8 @@ from uvicorn.server import ServerState
 from obsbench_environment.wire import FORM, Handler, Request, Response
 
 MAX_BODY_BYTES = 8 * 2**20
-# One socket's share of the workers, so that a flood from one agent leaves room for the others.
+# Each socket has its own few workers, so that a flood from one agent cannot queue ahead of the others.
 MAX_REQUESTS_AT_ONCE = 8
-WORKERS = 64
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +49,6 @@ def serving(
 @cache
 def _background_loop() -> asyncio.AbstractEventLoop:
     loop = uvloop.new_event_loop()
-    loop.set_default_executor(ThreadPoolExecutor(WORKERS, thread_name_prefix="obsbench-handler"))
     threading.Thread(target=loop.run_forever, name="obsbench-http", daemon=True).start()
     return loop
 
@@ -61,6 +59,7 @@ class _Site:
     def __init__(self, handler: Handler, at_once: int) -> None:
         self._handler = handler
         self._turns = asyncio.Semaphore(at_once)
+        self._workers = ThreadPoolExecutor(at_once, thread_name_prefix="obsbench-handler")
         self._state = ServerState()
 
     async def open(self, listener: socket.socket) -> None:
@@ -84,8 +83,15 @@ class _Site:
         self._server.close()
         for connection in list(self._state.connections):
             connection.transport.abort()
+        for task in self._state.tasks:
+            task.cancel()
+        self._workers.shutdown(wait=False, cancel_futures=True)
 
     async def _app(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(asyncio.CancelledError):  # by close(): uvicorn would log it as a crash
+            await self._respond(scope, receive, send)
+
+    async def _respond(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with self._turns:
             body = await _read_body(receive)
             if body is None:
@@ -94,7 +100,7 @@ class _Site:
                 response = Response.of_json({"message": f"request body over {MAX_BODY_BYTES} bytes"}, 413)
             else:
                 loop = asyncio.get_running_loop()
-                response = await loop.run_in_executor(None, self._answer, scope, body)
+                response = await loop.run_in_executor(self._workers, self._answer, scope, body)
         headers = [
             (b"content-type", response.content_type.encode()),
             (b"content-length", b"%d" % len(response.body)),

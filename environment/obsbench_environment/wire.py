@@ -16,6 +16,7 @@ from starlette.routing import compile_path
 JSON = "application/json"
 TEXT = "text/plain; charset=utf-8"
 FORM = "application/x-www-form-urlencoded"
+UNSUPPORTED = "not supported by the embedded stack"
 
 type Params = tuple[tuple[str, str], ...]
 
@@ -91,7 +92,7 @@ class Unsupported(HttpError):
     """Valid on the real server but missing here. Saying so is fair; a guessed answer is not."""
 
     def __init__(self, construct: str) -> None:
-        super().__init__(501, f"not supported by the embedded stack: {construct}")
+        super().__init__(501, f"{UNSUPPORTED}: {construct}")
 
 
 def to_params(values: Mapping[str, object]) -> Params:

@@ -1,0 +1,90 @@
+"""The door between an agent and Grafana."""
+
+import logging
+import posixpath
+import re
+import threading
+from dataclasses import replace
+
+from obsbench_environment.gateway import audit
+from obsbench_environment.gateway.audit import AuditLog
+from obsbench_environment.gateway.clock import FrozenClock
+from obsbench_environment.wire import Handler, Request, Response
+
+# What an agent may write to. Datasources, plugins, users and the rest can make a real Grafana connect
+# to an address of the agent's choosing, so anything not listed is refused.
+WRITABLE = re.compile(
+    r"/api/(ds/query|dashboards|folders|annotations|short-urls|v1/provisioning|v1/eval|v1/rule/test/grafana"
+    r"|ruler/grafana|alertmanager/grafana/api/v2/silences?|user/stars"
+    r"|datasources/proxy|datasources/(uid/[^/]+|\d+)/(resources|health))(/.*)?"
+    r"|/apis/(dashboard|folder|query|rules\.alerting)\.grafana\.app/.*"
+)
+# Reads that a real Grafana answers by going to the internet.
+OUTBOUND = re.compile(r"/(api/gnet|api/plugin-proxy|avatar|render)(/.*)?", re.DOTALL)
+# Credentials and the rest stop here, so no header can change who Grafana thinks is calling.
+FORWARDED_HEADERS = {"accept", "content-type", "x-disable-provenance", "x-loki-response-encoding-flags"}
+
+log = logging.getLogger(__name__)
+
+
+class Gateway:
+    def __init__(self, grafana: Handler, clock: FrozenClock, audit_log: AuditLog | None) -> None:
+        self._grafana = grafana
+        self._clock = clock
+        self._audit_log = audit_log
+        self._changed = threading.Condition()
+        self._in_flight = 0
+        self._closed = False
+
+    def __call__(self, request: Request) -> Response:
+        with self._changed:
+            if self._closed:
+                return _refusal(410, "this episode has ended")
+            self._in_flight += 1
+        try:
+            return self._answer(request)
+        finally:
+            with self._changed:
+                self._in_flight -= 1
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        """Returns once nothing that the agent sent can still change the stack or the log."""
+        with self._changed:
+            self._closed = True
+            self._changed.wait_for(lambda: self._in_flight == 0)
+
+    def _answer(self, request: Request) -> Response:
+        if self._audit_log and self._audit_log.full:
+            limits = f"{audit.MAX_REQUESTS} requests or {audit.MAX_BYTES // 2**20} MiB"
+            return _refusal(400, f"this episode has used up its {limits}")
+        bug = None
+        try:
+            request = self._clock.freeze(_cleaned(request))
+            response = _forbidden(request) or self._grafana(request)
+        except Exception as error:
+            log.exception("error while answering %s %s", request.method, request.path)
+            response, bug = _refusal(500, "internal error"), repr(error)
+        if self._audit_log:
+            self._audit_log.record(request, response, bug)
+        return response
+
+
+def _cleaned(request: Request) -> Request:
+    """With one spelling for each path, the rules here and the guards see what the server acts on."""
+    headers = {name: value for name, value in request.headers.items() if name in FORWARDED_HEADERS}
+    return replace(request, path=posixpath.normpath("/" + request.path.lstrip("/")), headers=headers)
+
+
+def _forbidden(request: Request) -> Response | None:
+    if OUTBOUND.fullmatch(request.path):
+        return _refusal(403, "this Grafana has no internet access")
+    if request.method in ("GET", "HEAD") or WRITABLE.fullmatch(request.path):
+        return None
+    if request.path.startswith("/api/datasources"):
+        return _refusal(403, "datasources are read-only here")
+    return _refusal(403, f"your role may not {request.method} {request.path}")
+
+
+def _refusal(status: int, message: str) -> Response:
+    return Response.of_json({"message": message}, status)

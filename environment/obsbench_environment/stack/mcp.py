@@ -1,0 +1,104 @@
+"""One mcp-grafana process for every episode. A token tells the episodes apart."""
+
+import atexit
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import mcp_grafana
+import requests
+
+from obsbench_environment.server import serving
+from obsbench_environment.stack.process import ServerProcess, free_port
+from obsbench_environment.wire import JSON, Handler, Request, Response
+
+# Left out: tools that reach the internet, need services that the stack lacks, or send raw requests.
+TOOL_CATEGORIES = "search,datasource,prometheus,loki,tempo,alerting,dashboard,folder,navigation,annotations"
+# Longer than any query may run, so that a busy machine does not turn a fair query into an error.
+TIMEOUT_SECONDS = 120
+REQUESTS_AT_ONCE = 64
+
+
+class McpHub:
+    def __init__(self) -> None:
+        self._gateways: dict[str, Handler] = {}
+        self._lock = threading.Lock()
+        self._resources = ExitStack()
+        self._process: ServerProcess | None = None
+        self._url = ""
+        self._secret = secrets.token_urlsafe()
+        self._http = requests.Session()
+        self._http.trust_env = False
+        self._http.mount("http://", requests.adapters.HTTPAdapter(pool_maxsize=REQUESTS_AT_ONCE))
+
+    @contextmanager
+    def endpoint(self, gateway: Handler) -> Iterator[Handler]:
+        """A streamable-HTTP MCP endpoint whose tools reach this gateway and no other."""
+        token = secrets.token_urlsafe()
+        self._gateways[f"Bearer {token}"] = gateway
+        try:
+            yield lambda request: self._forward(request, token)
+        finally:
+            del self._gateways[f"Bearer {token}"]
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _forward(self, request: Request, token: str) -> Response:
+        if request.method != "POST":  # the server keeps no sessions and sends nothing unasked
+            return Response.of_json({"message": "this MCP endpoint takes POST only"}, 405)
+        headers = {name: value for name, value in request.headers.items() if name.startswith("mcp-")}
+        headers |= {
+            "accept": f"{JSON}, text/event-stream",
+            "content-type": JSON,
+            "authorization": f"Bearer {self._secret}",
+            "x-grafana-service-account-token": token,
+        }
+        process = self._started()
+        try:
+            reply = self._http.post(self._url, request.body, headers=headers, timeout=10 * TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            raise process.failure("stopped answering") from error
+        return Response(reply.status_code, reply.content, reply.headers.get("content-type", JSON))
+
+    def _route(self, request: Request) -> Response:
+        gateway = self._gateways.get(request.headers.get("authorization", ""))
+        return gateway(request) if gateway else Response.of_json({"message": "Unauthorized"}, 401)
+
+    def _started(self) -> ServerProcess:
+        with self._lock:
+            if self._process is None or not self._process.running:
+                self.close()
+                self._process = self._start()
+            return self._process
+
+    def _start(self) -> ServerProcess:
+        grafana_url = self._resources.enter_context(serving(self._route, at_once=REQUESTS_AT_ONCE))
+        address = f"127.0.0.1:{free_port()}"
+        self._url = f"http://{address}/mcp"
+        process = ServerProcess(
+            [
+                str(mcp_grafana.get_binary_path()),
+                "--usage-stats=disabled",
+                "--transport=streamable-http",
+                "--log-level=error",
+                f"--address={address}",
+                f"--enabled-tools={TOOL_CATEGORIES}",
+                f"--grafana-timeout={TIMEOUT_SECONDS}s",
+            ],
+            env={"GRAFANA_URL": grafana_url, "MCP_GRAFANA_SERVER_TOKEN": self._secret},
+        )
+        self._resources.callback(process.stop)
+        process.wait_until(self._answers, seconds=60)
+        return process
+
+    def _answers(self) -> bool:
+        try:
+            return self._http.get(self._url, timeout=5).status_code == 401
+        except requests.RequestException:
+            return False
+
+
+HUB = McpHub()
+atexit.register(HUB.close)

@@ -1,0 +1,58 @@
+"""A snapshot folder: its times, and one file for each signal."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import orjson
+from pydantic import AwareDatetime, BaseModel
+
+from obsbench_environment.stores.parsing import format_rfc3339
+from obsbench_environment.world.snapshot.logs import read_logs, write_logs
+from obsbench_environment.world.snapshot.metrics import read_metrics, write_metrics
+from obsbench_environment.world.snapshot.traces import read_traces, write_traces
+from obsbench_environment.world.telemetry import Logs, Metrics, Telemetry, Traces
+
+HEADER, METRICS, LOGS, TRACES = "snapshot.json", "metrics.om.gz", "logs.jsonl.gz", "traces.jsonl.gz"
+
+
+class SnapshotError(Exception):
+    """A snapshot cannot be read."""
+
+
+class _Header(BaseModel):
+    format: Literal[1] = 1
+    start: AwareDatetime
+    now: AwareDatetime
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    start: int
+    now: int
+    metrics: Metrics
+    logs: Logs
+    traces: Traces
+
+
+def read_snapshot(folder: Path) -> Snapshot:
+    try:
+        header = _Header.model_validate_json((folder / HEADER).read_text("utf-8-sig"))
+        if header.start > header.now:
+            raise ValueError("`start` is after `now`")
+    except (OSError, ValueError) as error:
+        raise SnapshotError(f"{folder / HEADER}: {error}") from None
+    try:
+        signals = read_metrics(folder / METRICS), read_logs(folder / LOGS), read_traces(folder / TRACES)
+    except (OSError, ValueError) as error:
+        raise SnapshotError(str(error)) from None
+    return Snapshot(int(header.start.timestamp()), int(header.now.timestamp()), *signals)
+
+
+def write_snapshot(telemetry: Telemetry, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    times = {"start": format_rfc3339(telemetry.start * 10**9), "now": format_rfc3339(telemetry.now * 10**9)}
+    (folder / HEADER).write_bytes(orjson.dumps({"format": 1, **times}))
+    write_metrics(telemetry.metrics, folder / METRICS)
+    write_logs(telemetry.logs, folder / LOGS)
+    write_traces(telemetry.traces, folder / TRACES)
