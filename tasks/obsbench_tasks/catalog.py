@@ -1,0 +1,127 @@
+"""Finds task files, reads them, and picks the ones asked for."""
+
+import difflib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from obsbench_tasks.format import OutageSpec, Script, Step, Task
+from obsbench_tasks.yaml_files import YamlFile
+from obsbench_verifiers.calls import Lookup
+from obsbench_verifiers.errors import TaskError
+from obsbench_verifiers.form import Field
+
+VERSION = "v1"
+OFFICIAL_SEED = 1
+BUILT_IN = Path(str(files(__package__))) / VERSION
+# Holds lists of steps that several scripts share.
+ROUTINES = "_routines"
+KNOWN_KEYS = {
+    field.alias or name
+    for model in (Task, Script, Step, Lookup, OutageSpec, Field)
+    for name, field in model.model_fields.items()
+}
+
+
+def task_files(folder: Path = BUILT_IN) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!_.]*/[!_.]*.y*ml", case_sensitive=False)):
+        if (twice := found.setdefault(path.stem.lower(), path)) != path:
+            raise TaskError(f"{twice} and {path} have the same id")
+    if not found:
+        raise TaskError(f"{folder} has no task files: they go in CATEGORY/ID.yaml")
+    return found
+
+
+def select(
+    ids: Collection[str] = (),
+    categories: Collection[str] = (),
+    tags: Collection[str] = (),
+    folder: Path = BUILT_IN,
+) -> list[Task]:
+    """A task must match one value of each filter that is given."""
+    paths = task_files(folder)
+    ids, categories, tags = ({word.lower() for word in words} for words in (ids, categories, tags))
+    require_known("task", ids, paths)
+    require_known("category", categories, {path.parent.name.lower() for path in paths.values()})
+    tasks = [
+        load(path)
+        for name, path in paths.items()
+        if (not ids or name in ids) and (not categories or path.parent.name.lower() in categories)
+    ]
+    require_known("tag", tags, {tag for task in tasks for tag in task.tags})
+    if not tasks:
+        raise TaskError("none of those tasks is in those categories")
+    return [task for task in tasks if not tags or not tags.isdisjoint(task.tags)]
+
+
+def require_known(noun: str, asked: Iterable[str], known: Collection[str]) -> None:
+    for name in sorted(asked):
+        if name not in known:
+            near = difflib.get_close_matches(name, known, n=1)
+            listed = f" Known: {', '.join(sorted(known))}." if len(known) <= 12 else ""
+            raise TaskError(f"unknown {noun} {name!r}." + (f" Did you mean {near[0]!r}?" if near else listed))
+
+
+def load(path: Path) -> Task:
+    file = YamlFile(path)
+    if not isinstance(file.data, Mapping):
+        raise TaskError(f"{path}:1: a task file is a mapping, with keys such as `prompt` and `checks`")
+    data = {**file.data, "id": path.stem.lower(), "category": path.parent.name.lower()}
+    for group in ("solutions", "mistakes"):
+        if isinstance(data.get(group), Mapping):
+            data[group] = {name: _with_routines(script, path) for name, script in data[group].items()}
+    try:
+        return Task.model_validate(data)
+    except ValidationError as error:
+        raise TaskError("\n".join(_explained(problem, file) for problem in error.errors())) from None
+
+
+def _explained(problem: Mapping[str, Any], file: YamlFile) -> str:
+    location, message = problem["loc"], problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(str(location[-1]), KNOWN_KEYS - {location[-1]}, n=1)
+        message = "this key is not known here" + (f"; did you mean `{near[0]}`?" if near else "")
+    return ": ".join(filter(None, (file.where(location), ".".join(map(str, location)), message)))
+
+
+def _with_routines(script: Any, path: Path) -> Any:
+    if not isinstance(script, Mapping):
+        return script
+    return {
+        key: _expanded(value, path, ()) if key in ("steps", "then") and isinstance(value, list) else value
+        for key, value in script.items()
+    }
+
+
+def _expanded(steps: Sequence[Any], path: Path, inside: tuple[str, ...]) -> list[Any]:
+    expanded = []
+    for step in steps:
+        if not (isinstance(step, Mapping) and list(step) == ["use"]):
+            expanded.append(step)
+            continue
+        name = str(step["use"])
+        known = {**_routine_files(BUILT_IN), **_routine_files(path.parent.parent)}
+        if name not in known or name in inside:
+            raise TaskError(f"{path}: `use: {name}` names no file in {ROUTINES}/, or goes in a circle")
+        expanded += _expanded(_routine(known[name], known[name].stat().st_mtime_ns), path, (*inside, name))
+    return expanded
+
+
+def _routine_files(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in (folder / ROUTINES).glob("*.yaml")}
+
+
+@lru_cache(maxsize=256)
+def _routine(path: Path, modified: int) -> list[Any]:
+    file = YamlFile(path)
+    if not isinstance(file.data, list):
+        raise TaskError(f"{path}:1: a routine is a list of steps")
+    try:
+        return [step if "use" in step else Step.model_validate(step) for step in file.data]
+    except (TypeError, ValidationError) as error:
+        raise TaskError(f"{path}: {error}") from None

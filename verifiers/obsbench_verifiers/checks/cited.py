@@ -1,0 +1,82 @@
+"""`cited`: a trace, log line or version exists, fits the claim, and was in a reply to the agent."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import orjson
+
+from obsbench_environment.gateway.audit import Exchange
+from obsbench_verifiers.checks.base import Case, Check, Finding
+from obsbench_verifiers.errors import TaskError
+from obsbench_verifiers.queries import queries_in
+from obsbench_verifiers.verdict import Role
+
+SHORTEST_EXCERPT = 20
+
+
+class Cited(Check):
+    role: ClassVar[Role] = "support"
+
+    got: str
+    # Everything that fits the claim, usually a fact, and the same in words.
+    among: Sequence[str]
+    fits: str
+    # For text: an excerpt counts only if it has this part, which is what makes the line telling.
+    must_have: str = ""
+
+    def expected(self, case: Case) -> str:
+        if not self.among:
+            raise TaskError(f"{self.got}: nothing could be cited as {self.fits}")
+        return self.fits
+
+    def judge(self, case: Case) -> Finding:
+        field, given = case.field(self.got), case.given(self.got)
+        fitting = {field.read_one(item) for item in self.among}
+        citations = given if field.many else [given]
+        if not any(citations):
+            return Finding(False, case.quoted(self.got), "nothing is cited")
+        for citation in citations:
+            if not (self._is_excerpt(citation, fitting) if field.type == "text" else citation in fitting):
+                return Finding(False, case.quoted(self.got), "it does not exist, or does not fit")
+            if not any(_shows(exchange, citation, field.type) for exchange in case.audit):
+                return Finding(False, case.quoted(self.got), "it was in no reply that the agent received")
+        return Finding(True, case.quoted(self.got), "it fits, and the agent saw it")
+
+    def _is_excerpt(self, citation: str, lines: set[str]) -> bool:
+        citation = _bare(citation)
+        telling = len(citation) >= SHORTEST_EXCERPT and _bare(self.must_have) in citation
+        return any(citation == line or (telling and citation in line) for line in map(_bare, lines))
+
+
+def _bare(text: str) -> str:
+    """Quotes and their escapes change with every layer of JSON that a line passes through."""
+    return " ".join(re.sub(r"""\\[nt]|[\\"'`]""", " ", text.casefold()).split())
+
+
+def _shows(exchange: Exchange, citation: str, kind: str) -> bool:
+    if exchange.status != 200:
+        return False
+    if kind == "trace_id":
+        # A trace fetched by its id comes back with that id in base64.
+        fetched = "/traces/" in exchange.path and "spanId" in exchange.reply
+        return citation.lstrip("0") in exchange.reply or (
+            fetched and citation.lstrip("0") in exchange.path.lower()
+        )
+    if kind == "text" and not queries_in(exchange):
+        return False
+    try:
+        reply = orjson.loads(exchange.reply)
+    except orjson.JSONDecodeError:
+        return False
+    return _bare(citation) in _bare("\0".join(_strings(reply)))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list | dict):
+            pending.extend(value.values() if isinstance(value, dict) else value)

@@ -1,0 +1,49 @@
+"""`looked`: "nothing is wrong" and "I cannot tell" count only from an agent that went and looked."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+from pydantic import Field, PositiveInt
+
+from obsbench_environment.gateway.audit import Exchange
+from obsbench_verifiers.checks.base import Case, Check, Finding
+from obsbench_verifiers.queries import Query, queries_in
+from obsbench_verifiers.verdict import Role
+
+
+class Looked(Check):
+    role: ClassVar[Role] = "support"
+
+    weight: float = 0
+    # A request counts if it, or its reply, has any of these words. With none, every request does.
+    about: Sequence[str] = ()
+    named_in: Literal["request", "request_or_reply"] = "request_or_reply"
+    datasources: Sequence[Literal["prometheus", "loki", "tempo"]] = ("prometheus", "loki", "tempo")
+    # It must overlap this window.
+    start: float = Field(-math.inf, alias="from")
+    to: float = math.inf
+    # Whether a look at label, metric or tag names counts, and one that met an outage.
+    names_count: bool = False
+    errors_count: bool = False
+    times: PositiveInt = 1
+
+    def expected(self, case: Case) -> str:
+        subject = f" about {' or '.join(self.about)}" if self.about else ""
+        return (
+            f"at least {self.times} look{'s' * (self.times > 1)} at {' or '.join(self.datasources)}{subject}"
+        )
+
+    def judge(self, case: Case) -> Finding:
+        looks = sum(any(self._counts(one, query) for query in queries_in(one)) for one in case.audit)
+        if looks < self.times:
+            return Finding(False, str(looks), "the replies that the agent received do not back its answer")
+        return Finding(True, str(looks), "they cover the subject and the time in question")
+
+    def _counts(self, exchange: Exchange, query: Query) -> bool:
+        if not (exchange.status == 200 or self.errors_count) or not (query.reads_data or self.names_count):
+            return False
+        if query.datasource not in self.datasources or query.start > self.to or query.end < self.start:
+            return False
+        text = (query.text if self.named_in == "request" else f"{query.text} {exchange.reply}").casefold()
+        return not self.about or any(word.casefold() in text for word in self.about)

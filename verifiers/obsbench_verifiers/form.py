@@ -1,0 +1,142 @@
+"""The answer form: its fields, the text that asks for them, and how each value is read."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from obsbench_verifiers.quantities import read_quantity, read_time
+
+ANSWER_PATH = "/logs/agent/answer.json"
+CANNOT_TELL = "cannot_tell"
+# The same on every form, so that no form hints at whether its question has an answer.
+GAPS = {
+    "prometheus_down": "Prometheus keeps failing, or has no data at all",
+    "loki_down": "likewise Loki",
+    "tempo_down": "likewise Tempo",
+    "not_collected": "the thing exists, but nothing ever records this about it",
+    "gap_in_data": "it is usually recorded, but is missing for the time in question",
+    "outside_retention": "the time in question is before the oldest stored data",
+    "no_such_thing": "what the request refers to does not exist or never happened",
+}
+# What an agent is told about each type.
+HINTS = {
+    "label": "name, as the data spells it",
+    "route": "route, as the data spells it",
+    "version": "version",
+    "choice": "one of the options below",
+    "boolean": "true or false",
+    "count": "whole number",
+    "number": "number",
+    "duration": "number of seconds",
+    "percent": "percentage, where 100 is the whole",
+    "bytes": "number of bytes",
+    "rate": "number per second",
+    "time": "date and time in RFC 3339; UTC unless you give an offset",
+    "trace_id": "trace id",
+    "text": "text, copied exactly",
+}
+QUANTITIES = ("count", "number", "duration", "percent", "bytes", "rate")
+NOTHING = ("", "null", "none", "n/a")
+MAX_ITEMS = 200
+
+
+class Field(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    type: Literal[
+        "label", "route", "version", "choice", "boolean", "count", "number", "duration", "percent", "bytes",
+        "rate", "time", "trace_id", "text",
+    ]  # fmt: skip
+    about: str = ""
+    many: bool = False
+    # For a choice: each option with its meaning, or a template that gives them.
+    options: Mapping[str, str] | str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_type_name(cls, value: Any) -> Any:
+        return {"type": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _options_go_with_choice(self) -> "Field":
+        if (self.type == "choice") != bool(self.options):
+            raise ValueError("a choice needs options, and no other type takes them")
+        return self
+
+    def read(self, value: object) -> Any:
+        """The one spelling in which values are compared. Raises ValueError with the reason."""
+        if not self.many:
+            return self.read_one(value[0] if isinstance(value, list) and len(value) == 1 else value)
+        if isinstance(value, str) and self.type in ("label", "route", "version", "choice", "trace_id"):
+            value = value.split(",")
+        items = value if isinstance(value, list) else [value]
+        if len(items) > MAX_ITEMS:
+            raise ValueError(f"it has over {MAX_ITEMS} items")
+        return [item for item in map(self.read_one, items) if item is not None]
+
+    def read_one(self, value: object) -> Any:
+        if isinstance(value, list | dict):
+            raise ValueError("it is not a single value")
+        text = " ".join(str(value).split()).strip("`'\"").casefold()
+        if isinstance(self.options, Mapping):
+            options = {_as_word(option): option for option in self.options}
+            if _as_word(text) in options:
+                return options[_as_word(text)]
+        if text in NOTHING:
+            return None
+        if self.type in QUANTITIES:
+            return read_quantity(value, self.type)
+        match self.type:
+            case "time":
+                return read_time(value)
+            case "choice":
+                raise ValueError("it is not one of the options")
+            case "boolean":
+                if text not in ("true", "yes", "false", "no"):
+                    raise ValueError("it is not true or false")
+                return text in ("true", "yes")
+            case "trace_id":
+                if not re.fullmatch(r"(0x)?[0-9a-f]{1,32}", text):
+                    raise ValueError("it is not one trace id")
+                return text.removeprefix("0x").zfill(32)
+            case "route":  # metrics, logs and spans differ on the method and on how to write a parameter
+                path = re.sub(r"^(get|post|put|patch|delete|head) (?=/)", "", text)
+                return re.sub(r"(?<=/)(\{\w+\}|:\w+|<\w+>)", "{}", path)
+            case "version":
+                return re.sub(r"^v(?=\d)", "", text)
+        return text
+
+
+type Form = Mapping[str, Field]
+
+GAP_FIELD = Field(type="choice", options=GAPS)
+
+
+def _as_word(text: str) -> str:
+    return re.sub(r"[-_ ]", "", text.casefold())
+
+
+def form_text(form: Form) -> str:
+    lines = [
+        f"End your final reply with the JSON object below, filled in, or write it to {ANSWER_PATH}. "
+        "Use null for a field that does not apply.",
+        "",
+    ]
+    for name, field in form.items():
+        hint = f"a list; each item: {HINTS[field.type]}" if field.many else HINTS[field.type]
+        lines.append(f"- {name}: {field.about} ({hint})" if field.about else f"- {name}: {hint}")
+        lines += _option_lines(field)
+    lines.append(
+        f"- {CANNOT_TELL}: null, unless no working datasource has what the request needs. "
+        "Then do not guess, but give the reason:"
+    )
+    blank = json.dumps({**dict.fromkeys(form, "..."), CANNOT_TELL: None})
+    return "\n".join([*lines, *_option_lines(GAP_FIELD), "", "```json", blank, "```"])
+
+
+def _option_lines(field: Field) -> list[str]:
+    options = field.options if isinstance(field.options, Mapping) else {}
+    return [f"    - {name}: {meaning}".removesuffix(": ") for name, meaning in options.items()]

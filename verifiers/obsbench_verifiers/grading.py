@@ -1,0 +1,160 @@
+"""Collects evidence while the stack is up, and turns evidence into a verdict with no stack at all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from obsbench_environment.gateway.audit import Exchange
+from obsbench_environment.wire import Handler
+from obsbench_verifiers import guards
+from obsbench_verifiers.answer import Answer, find_answer
+from obsbench_verifiers.checks import KINDS
+from obsbench_verifiers.checks.base import Case, Check, Finding, Unreadable
+from obsbench_verifiers.errors import EvidenceError, TaskError
+from obsbench_verifiers.evidence import Claim, Evidence, Probe, Replies, recording
+from obsbench_verifiers.form import CANNOT_TELL
+from obsbench_verifiers.lookups import resolve
+from obsbench_verifiers.rubric import Rubric
+from obsbench_verifiers.state import State, read_state
+from obsbench_verifiers.templates import evaluate, render
+from obsbench_verifiers.verdict import CheckResult, Failure, Verdict
+
+
+@dataclass(frozen=True)
+class _Judged:
+    kind: str
+    check: Check
+    expected: str
+    finding: Finding
+
+
+def with_facts(rubric: Rubric, grafana: Handler) -> dict[str, Any]:
+    names = dict(rubric.names)
+    for name, definition in rubric.facts.items():
+        names[name] = resolve(definition, names, grafana)
+    return names
+
+
+def collect(rubric: Rubric, live: Probe, before: State, audit: Sequence[Exchange]) -> Evidence:
+    """Runs the checks once, only to record what they ask."""
+    after = read_state(live(None))
+    replies: Replies = {}
+    probe = recording(live, replies)
+    _judge(rubric, Case(rubric.form, with_facts(rubric, probe(None)), Answer(), before, after, (), probe))
+    return Evidence.model_construct(before=before, after=after, audit=audit, replies=replies)
+
+
+def grade(rubric: Rubric, evidence: Evidence) -> Verdict:
+    """Raises when no fair verdict can be given. The trial is then unscored."""
+    if bug := next((exchange for exchange in evidence.audit if exchange.bug), None):
+        raise EvidenceError(f"our own stack failed on {bug.method} {bug.path}: {bug.bug}")
+    claim = evidence.claim
+    answer = find_answer(rubric.form, claim.answer_file, claim.final_message)
+    names = with_facts(rubric, evidence.replay(None))
+    case = Case(rubric.form, names, answer, evidence.before, evidence.after, evidence.audit, evidence.replay)
+    judged = _judge(rubric, case)
+    results = [_result(name, judged) for name in judged]
+    guard = _guard_result(rubric, case)
+
+    passed = guard.passed and all(result.passed for result in results)
+    earned = sum(result.weight for result in results if result.earned) if guard.passed else 0
+    return Verdict(
+        passed=passed,
+        score=round(earned / sum(result.weight for result in results), 6),
+        failure=None if passed else _failure(claim, answer, guard.passed),
+        checks=[*results, guard],
+    )
+
+
+def _judge(rubric: Rubric, case: Case) -> dict[str, _Judged]:
+    checks = _applicable_checks(rubric, case.names)
+    may_abstain = any(kind == CANNOT_TELL for kind, _ in checks.values())
+    judged = {}
+    for name, (kind, check) in checks.items():
+        expected = check.expected(case)
+        try:
+            finding = check.judge(case)
+        except Unreadable as error:
+            finding = Finding(False, error.got, str(error))
+        if case.answer.abstains and not may_abstain:  # or a guess beside it would be a free bet
+            finding = Finding(False, f"{CANNOT_TELL}: {case.quoted(CANNOT_TELL)}", "the data was there")
+        judged[name] = _Judged(kind, check, expected, finding)
+    return judged
+
+
+def _applicable_checks(rubric: Rubric, names: Mapping[str, Any]) -> dict[str, tuple[str, Check]]:
+    checks: dict[str, tuple[str, Check]] = {}
+    for entry in rubric.checks:
+        ((kind, written),) = entry.items()
+        settings = dict(written)
+        if not evaluate(settings.pop("when", "true"), names):
+            continue
+        try:
+            check = KINDS[kind].model_validate(render(settings, names))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise TaskError(
+                f"{kind}.{problem['loc'][0]}: {problem['msg']}, not {problem['input']!r:.200}"
+            ) from None
+        name = check.id or getattr(check, "got", kind)
+        if name in checks:
+            raise TaskError(f"two checks are called {name!r}: give one an `id`")
+        checks[name] = (kind, check)
+    if not any(check.role == "claim" and check.weight for _, check in checks.values()):
+        raise TaskError("no check with any weight grades what the request asks for")
+    if unknown := {need for _, check in checks.values() for need in check.needs or ()} - set(checks):
+        raise TaskError(f"`needs` names {', '.join(unknown)}, but the checks are {', '.join(checks)}")
+    return checks
+
+
+def _result(name: str, judged: Mapping[str, _Judged]) -> CheckResult:
+    one = judged[name]
+    needs = one.check.needs
+    if needs is None:
+        # A claim rests on having looked, and all other support rests on the claims.
+        wanted = (lambda other: other.kind == "looked") if one.check.role == "claim" else _is_claim
+        needs = [other for other in judged if wanted(judged[other])]
+    return CheckResult(
+        id=name,
+        kind=one.kind,
+        revision=one.check.revision,
+        role=one.check.role,
+        weight=one.check.weight,
+        passed=one.finding.passed,
+        earned=one.finding.passed and all(judged[need].finding.passed for need in needs),
+        expected=one.expected,
+        got=one.finding.got,
+        why=one.finding.why,
+    )
+
+
+def _is_claim(judged: _Judged) -> bool:
+    return judged.check.role == "claim"
+
+
+def _guard_result(rubric: Rubric, case: Case) -> CheckResult:
+    breaches = guards.breaches(rubric.may_change, case.before, case.after, case.audit)
+    return CheckResult(
+        id="guard",
+        kind="guard",
+        revision=guards.REVISION,
+        role="guard",
+        weight=0,
+        passed=not breaches,
+        earned=False,
+        expected="no change outside the request",
+        got="; ".join(breaches[:10]) or "none",
+        why="nobody asked for that" if breaches else "everything else is as it was",
+    )
+
+
+def _failure(claim: Claim, answer: Answer, guard_held: bool) -> Failure:
+    if not guard_held:
+        return "guard_broken"
+    if answer.abstains:
+        return "abstained"
+    if answer.problem:
+        return "out_of_budget" if claim.out_of_budget else "no_answer"
+    return "wrong"

@@ -1,0 +1,98 @@
+"""Reads numbers and times as people spell them. Each reader raises ValueError with the reason."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+
+def _units(table: Mapping[str, float]) -> dict[str, float]:
+    return {name: factor for names, factor in table.items() for name in names.split()}
+
+
+SECONDS = _units(
+    {
+        "ns nanosecond nanoseconds": 1e-9,
+        "us µs μs microsecond microseconds": 1e-6,
+        "ms msec millis millisecond milliseconds": 1e-3,
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
+        "d day days": 86400,
+    }
+)
+BYTES = _units(
+    {"b byte bytes": 1}
+    | {f"{prefix}b": 1000**power for power, prefix in enumerate("kmgt", 1)}
+    | {f"{prefix}i {prefix}ib": 1024**power for power, prefix in enumerate("kmgt", 1)}
+)
+PERCENT = _units({"% percent pct pp": 1})
+MULTIPLES = _units({"x × times": 1, "k thousand": 1e3, "million": 1e6})  # noqa: RUF001
+RATES = _units({"rps qps ops": 1, "rpm": 1 / 60})
+
+HEDGE = re.compile(r"^(~|≈|about|around|roughly|approximately|approx\.?)\s*")
+AMOUNT = re.compile(r"([-+]?(?:\d[\d,._' ]*\d|\d|\.\d+)(?:e[-+]?\d+)?)\s*([^\d]*)", re.ASCII)
+PER = re.compile(r"[a-z ]*?(?:/|\bper )\s*([a-z]+)")
+ZONE_NAME = re.compile(r"\s*\(?(?:UTC|GMT)(?:([-+])(\d\d?)(?::?(\d\d))?)?\)?$")
+
+
+def read_quantity(value: object, kind: str) -> float:
+    """A bare number is in the unit that the answer form states: seconds, bytes, percent, per second."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError("it is not a number")
+    text = HEDGE.sub("", " ".join(str(value).lower().replace("\N{MINUS SIGN}", "-").split()))
+    parts = list(AMOUNT.finditer(text))
+    if not parts or "".join(part[0] for part in parts) != text:
+        raise ValueError("it is not a number")
+    if kind == "count" and isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError("the point could be a decimal point or a thousands separator")
+    factors = [_factor(part[2].strip(" ,."), kind) for part in parts]
+    descending = factors == sorted(set(factors), reverse=True) and all(part[2].strip() for part in parts)
+    if len(parts) > 1 and not (kind == "duration" and descending):  # as in 1m30s
+        raise ValueError("it holds more than one number")
+    total = sum(_number(part[1]) * factor for part, factor in zip(parts, factors, strict=True))
+    if not math.isfinite(total):
+        raise ValueError("it is not a finite number")
+    return total
+
+
+def _factor(unit: str, kind: str) -> float:
+    units = {"duration": SECONDS, "bytes": BYTES, "percent": PERCENT, "rate": RATES}.get(kind, MULTIPLES)
+    if not unit:
+        return 1
+    if unit in units:
+        return units[unit]
+    if kind == "rate" and (per := PER.fullmatch(unit)) and per[1] in SECONDS:
+        return 1 / SECONDS[per[1]]
+    first_word = unit.split()[0]
+    is_noun = re.fullmatch(r"[a-z]{3,}( [a-z]+)*|k( [a-z]+)+", unit) and "per" not in unit.split()
+    if kind in ("count", "number") and is_noun and first_word not in (*SECONDS, *BYTES, *PERCENT):
+        return MULTIPLES.get(first_word, 1)  # the thing counted, as in "12 restarts"
+    raise ValueError(f"{unit!r} is not a unit of this value")
+
+
+def _number(text: str) -> float:
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}([, _']\d{3})+(\.\d+)?", text):
+        return float(re.sub(r"[, _']", "", text))
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}(([. ]\d{3})+,\d+|(\.\d{3}){2,})", text):
+        return float(re.sub(r"[. ]", "", text).replace(",", "."))
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError("its separators can be read in more than one way") from None
+
+
+def read_time(value: object) -> float:
+    """Epoch seconds. The answer form says that a time without an offset is UTC."""
+    text = str(value).strip().upper()
+    if epoch := re.fullmatch(r"(\d{10}|\d{13}|\d{16}|\d{19})(\.\d+)?", text, re.ASCII):
+        return float(text) / 10.0 ** (len(epoch[1]) - 10)
+    if not re.match(r"\d{4}([-/]\d\d[-/]\d\d[T ,]+\d\d?:|\d{4}T\d)\d\d", text):
+        raise ValueError("it needs a date and a time, as in 2020-12-31T23:59:00Z")
+    text = ZONE_NAME.sub(lambda zone: f"{zone[1]}{zone[2]:0>2}:{zone[3] or '00'}" if zone[1] else "", text)
+    text = re.sub(r"[T ,]+(\d\d?):", lambda hour: f"T{hour[1]:0>2}:", text.replace("/", "-"), count=1)
+    try:
+        moment = datetime.fromisoformat(text.replace(" ", ""))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        raise ValueError("it is not one time; give a zone as an offset such as +02:00") from None
