@@ -1,0 +1,62 @@
+"""The agent loop: ask the model, run its tool calls, repeat until it answers or a limit is reached."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from obsbench_harnesses.tools import Toolbox, ToolResult, ToolSpec
+from obsbench_harnesses.transcript import Ending, Message, Transcript, Turn
+
+MAX_CALLS_A_STEP = 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: int = 50
+    seconds: float = 900
+    tool_output_characters: int = 30_000
+
+
+class ModelFault(Exception):
+    """The conversation cannot go on, because of what the model wrote or how much it used."""
+
+    def __init__(self, ending: Ending, detail: str) -> None:
+        super().__init__(detail)
+        self.ending = ending
+
+
+class Model(Protocol):
+    async def reply(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Turn: ...
+
+
+async def converse(model: Model, toolbox: Toolbox, transcript: Transcript, limits: Limits) -> None:
+    """Fills in `transcript`. Whatever this raises is the provider's fault or ours, never the model's."""
+    transcript.prompt = f"{toolbox.prompt}\n\nYou have {limits.steps} replies in all, the final one included."
+    transcript.tools = list(toolbox.specs)
+    try:
+        transcript.ending = await _take_turns(model, toolbox, transcript, limits)
+    except ModelFault as fault:
+        transcript.ending, transcript.detail = fault.ending, str(fault)
+
+
+async def _take_turns(model: Model, toolbox: Toolbox, transcript: Transcript, limits: Limits) -> Ending:
+    # The clock is read between calls, not during them: a reply that never comes is an outage, and
+    # cutting it off here would score that as the model's failure.
+    deadline = time.monotonic() + limits.seconds
+    for _ in range(limits.steps):
+        turn = await model.reply(transcript.messages(), toolbox.specs)
+        transcript.turns.append(turn)
+        deadline += turn.seconds_lost
+        if not turn.calls:
+            return "out_of_tokens" if turn.cut_off else "finished"
+        for index, call in enumerate(turn.calls):
+            if time.monotonic() > deadline:
+                return "out_of_time"
+            if index < MAX_CALLS_A_STEP:
+                call.result = await toolbox.call(call.name, call.arguments, limits.tool_output_characters)
+            else:
+                call.result = ToolResult(f"Not run: a reply may make {MAX_CALLS_A_STEP} tool calls.", True)
+        if time.monotonic() > deadline:
+            return "out_of_time"
+    return "out_of_steps"

@@ -1,0 +1,66 @@
+"""What a harness is: a prompt and some tools, over a shell or an MCP client."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+    def as_openai(self) -> dict[str, Any]:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+@dataclass(frozen=True)
+class ShellResult:
+    output: str
+    exit_code: int
+    timed_out: bool = False
+
+
+class Shell(Protocol):
+    async def run(self, command: str, seconds: float) -> ShellResult: ...
+
+
+class McpClient(Protocol):
+    async def list_tools(self) -> Sequence[ToolSpec]: ...
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult: ...
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    """`run` reports the model's mistakes as results. Whatever it raises is not the model's fault."""
+
+    prompt: str
+    specs: Sequence[ToolSpec]
+    run: Callable[[str, Mapping[str, Any]], Awaitable[ToolResult]]
+
+    async def call(self, name: str, arguments: object, max_characters: int) -> ToolResult:
+        names = [spec.name for spec in self.specs]
+        if name not in names:
+            result = ToolResult(f"There is no tool named {name!r}. The tools are: {', '.join(names)}.", True)
+        elif not isinstance(arguments, dict):
+            result = ToolResult("The arguments must be one valid JSON object.", True)
+        else:
+            result = await self.run(name, arguments)
+        return ToolResult(shorten(result.text, max_characters), result.is_error)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keeps both ends: errors and totals often come last."""
+    if len(text) <= limit:
+        return text
+    tail = limit // 4
+    notice = f"\n[{len(text) - limit} characters left out. Ask for less, or filter the output.]\n"
+    return text[: limit - tail] + notice + text[len(text) - tail :]

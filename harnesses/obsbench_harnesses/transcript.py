@@ -1,0 +1,68 @@
+"""What happened in a conversation. It grows as the loop runs, so a crash leaves all that came before."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from obsbench_harnesses.tools import ToolResult, ToolSpec
+
+type Message = dict[str, Any]
+type Ending = Literal["finished", "out_of_steps", "out_of_time", "out_of_tokens", "rejected"]
+
+
+@dataclass
+class ToolCall:
+    """`arguments` is the model's own text where that is not a JSON object."""
+
+    id: str
+    name: str
+    arguments: dict[str, Any] | str
+    result: ToolResult | None = None
+
+
+@dataclass
+class Turn:
+    """One reply of the model. `message` is that reply as its provider wants it back."""
+
+    message: Message
+    text: str
+    calls: list[ToolCall]
+    reasoning: str | None = None
+    cut_off: bool = False
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    # Spent on a provider's errors, which is not the model's time.
+    seconds_lost: float = 0
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass
+class Transcript:
+    instruction: str
+    prompt: str = ""
+    tools: list[ToolSpec] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    ending: Ending | None = None
+    detail: str = ""
+
+    @property
+    def cost_usd(self) -> float | None:
+        """None when any price is unknown, which is not the same as free."""
+        costs = [turn.cost_usd for turn in self.turns if turn.cost_usd is not None]
+        return sum(costs) if costs and len(costs) == len(self.turns) else None
+
+    def messages(self) -> list[Message]:
+        messages: list[Message] = [
+            {"role": "system", "content": self.prompt},
+            {"role": "user", "content": self.instruction},
+        ]
+        for turn in self.turns:
+            messages.append(turn.message)
+            messages += [
+                {"role": "tool", "tool_call_id": call.id, "content": call.result.text}
+                for call in turn.calls
+                if call.result
+            ]
+        return messages

@@ -1,0 +1,24 @@
+"""Harbor decides by an exception's name, and scores one that it does not know as the agent's failure."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from traceback import format_exception
+
+from obsbench_harnesses.secrets import without_secrets
+
+
+class Unscored(Exception):
+    """Something other than the agent went wrong, so the trial is run again."""
+
+
+@contextmanager
+def never_the_agents_fault() -> Iterator[None]:
+    try:
+        yield
+    except Unscored:
+        raise
+    except Exception as error:
+        # Not chained: Harbor would store the original's text, and that may quote a key.
+        unscored = Unscored(without_secrets(f"{type(error).__name__}: {error}"))
+        unscored.add_note(without_secrets("".join(format_exception(error))))
+        raise unscored from None

@@ -1,0 +1,34 @@
+"""The `obsbench` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from obsbench.cli import report, run, serve, tasks
+
+app = typer.Typer(
+    help="A benchmark for AI agents that do observability work in Grafana.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command()(report.report)
+app.command()(serve.serve)
+app.add_typer(tasks.app, name="tasks")
+
+
+def main() -> None:
+    try:
+        app(prog_name="obsbench")
+    except Exception as error:
+        if not _is_for_the_user(error):
+            raise
+        print(f"obsbench: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _is_for_the_user(error: Exception) -> bool:
+    """Our own exceptions explain themselves, and so do the system's. Anything else is a bug."""
+    return isinstance(error, OSError) or type(error).__module__.startswith("obsbench")

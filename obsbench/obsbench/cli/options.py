@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from obsbench_tasks.format import Task
+
+MAX_SEED = 2**63 - 1
+
+TaskIds = Annotated[list[str] | None, Option("--task", metavar="ID", help="Only this task. Repeatable.")]
+Categories = Annotated[list[str] | None, Option("--category", help="Only this category. Repeatable.")]
+Tags = Annotated[list[str] | None, Option("--tag", help="Only tasks with this tag. Repeatable.")]
+TasksFrom = Annotated[
+    Path | None, Option(metavar="DIR", help="Use the tasks in DIR/CATEGORY/ID.yaml, not the built-in ones.")
+]
+Seed = Annotated[
+    int | None,
+    Option(
+        min=0, max=MAX_SEED, metavar="N", help="Picks the data and the answers. [default: the official seed]"
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def chosen_tasks(
+    ids: list[str] | None,
+    categories: list[str] | None = None,
+    tags: list[str] | None = None,
+    folder: Path | None = None,
+) -> "list[Task]":
+    from obsbench_tasks import catalog
+
+    return catalog.select(ids or (), categories or (), tags or (), folder or catalog.BUILT_IN)
+
+
+def chosen_seed(seed: int | None) -> int:
+    from obsbench_tasks.catalog import OFFICIAL_SEED
+
+    return OFFICIAL_SEED if seed is None else seed

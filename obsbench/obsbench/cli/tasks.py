@@ -1,0 +1,107 @@
+"""`obsbench tasks`."""
+
+import json
+import re
+from typing import Annotated
+
+from typer import Argument, BadParameter, Exit, Option, Typer
+
+from obsbench.cli.options import (
+    MAX_SEED,
+    AsJson,
+    Categories,
+    Seed,
+    Tags,
+    TaskIds,
+    TasksFrom,
+    chosen_seed,
+    chosen_tasks,
+)
+
+MOST_SEEDS = 10_000
+PROBLEMS_SHOWN = 5
+
+app = Typer(help="List, show and prove tasks.", no_args_is_help=True, rich_markup_mode=None)
+TaskId = Annotated[str, Argument(metavar="ID", help="A task's id, as `tasks list` prints it.")]
+
+
+@app.command("list")
+def list_tasks(
+    category: Categories = None, tag: Tags = None, tasks_from: TasksFrom = None, as_json: AsJson = False
+) -> None:
+    """List the tasks."""
+    tasks = chosen_tasks(None, category, tag, tasks_from)
+    if as_json:
+        print(json.dumps([task.model_dump(include={"id", "category", "tags"}) for task in tasks], indent=1))
+        return
+    width = max(len(task.id) for task in tasks)
+    for task in tasks:
+        print(f"{task.id:{width}}  {task.category:13}  {', '.join(task.tags)}")
+
+
+@app.command()
+def show(
+    task: TaskId,
+    seed: Seed = None,
+    tasks_from: TasksFrom = None,
+    answers: Annotated[
+        bool, Option("--answers", help="Also print facts, and how each script fares.")
+    ] = False,
+) -> None:
+    """Print a task's instruction, exactly as an agent gets it."""
+    from obsbench_tasks.instance import draw_instance
+
+    (chosen,) = chosen_tasks([task], folder=tasks_from)
+    instance = draw_instance(chosen, chosen_seed(seed))
+    print(instance.instruction, end="")
+    if answers:
+        from obsbench.checking import answer_sheet
+
+        print("", *answer_sheet(chosen, instance), sep="\n")
+
+
+@app.command()
+def check(
+    task: TaskIds = None,
+    category: Categories = None,
+    tag: Tags = None,
+    tasks_from: TasksFrom = None,
+    seeds: Annotated[
+        str | None, Option(metavar="A-B", help="A seed or a range. [default: the official seed]")
+    ] = None,
+    processes: Annotated[int | None, Option("-n", min=1, help="Processes. [default: one a core]")] = None,
+) -> None:
+    """Prove that solutions pass and that mistakes, cheats and doing nothing fail. Else exit 1."""
+    from obsbench.checking import prove_all
+    from obsbench_tasks.proof import COMMON_ANSWER, OTHER_SEED, suite_problems, total_of
+
+    wanted = _seed_range(seeds or str(chosen_seed(None)))
+    proofs = prove_all(chosen_tasks(task, category, tag, tasks_from), wanted, tasks_from, processes)
+    for proof in proofs:
+        problems = proof.all_problems()
+        for problem in problems[:PROBLEMS_SHOWN]:
+            print(f"{proof.task}: {problem}")
+        if len(problems) > PROBLEMS_SHOWN:
+            print(f"{proof.task}: and {len(problems) - PROBLEMS_SHOWN} more")
+    overall = suite_problems(proofs)
+    for problem in overall:
+        print(f"all tasks: {problem}")
+    total, broken = total_of(proofs), sum(bool(proof.all_problems()) for proof in proofs)
+    print(
+        f"{len(proofs) - broken} of {len(proofs)} tasks proven on {len(wanted)} seed{'s' * (len(wanted) > 1)}."
+    )
+    print(f"Instances redrawn: {len(total.redrawn)} of {total.instances}.")
+    if scores := total.cheat_scores:
+        print(f"Mean score of {len(scores)} cheats: {sum(scores) / len(scores):.4f}.")
+    for name in (OTHER_SEED, COMMON_ANSWER):
+        if total.tried[name]:
+            print(f"Passes by {name}: {total.passed[name]} of {total.tried[name]}.")
+    raise Exit(1 if broken or overall else 0)
+
+
+def _seed_range(text: str) -> range:
+    match = re.fullmatch(r"\s*(\d{1,19})\s*(?:-\s*(\d{1,19})\s*)?", text)
+    first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, -1)
+    if not (0 <= last - first < MOST_SEEDS and last <= MAX_SEED):
+        raise BadParameter(f"--seeds takes a seed or a range such as 1-20, of at most {MOST_SEEDS} seeds")
+    return range(first, last + 1)

@@ -1,0 +1,104 @@
+"""An episode: one instance being played. Open it, make requests, finish once, get a verdict."""
+
+import socket
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Lock
+from typing import Self
+
+from obsbench_environment.gateway.audit import AuditLog
+from obsbench_environment.sandbox.bubblewrap import Sandbox, SandboxError
+from obsbench_environment.server import serving
+from obsbench_environment.stack.embedded import world_stores
+from obsbench_environment.stack.stack import Stack
+from obsbench_environment.wire import Handler, Request, Response
+from obsbench_tasks.instance import Instance
+from obsbench_verifiers.evidence import Claim, Evidence, History
+from obsbench_verifiers.grading import collect, grade
+from obsbench_verifiers.lookups import to_request
+from obsbench_verifiers.state import read_state
+from obsbench_verifiers.verdict import Verdict
+
+
+def open_stack(instance: Instance, audit_log: AuditLog | None = None) -> Stack:
+    stores = instance.stores()
+    stack = Stack(stores, [*stores.telemetry.grafana_setup, *map(to_request, instance.setup)], audit_log)
+    for outage in instance.outages:
+        stack.break_down(outage)
+    return stack
+
+
+class Episode:
+    """Call it with a request, as an agent calls Grafana. `/mcp` is its MCP endpoint."""
+
+    def __init__(self, instance: Instance, programs: Iterable[str] = (), hidden: Iterable[Path] = ()) -> None:
+        """`programs` are the optional ones for its shell, and `hidden` folders that it must not see."""
+        self.instance = instance
+        self._programs, self._hidden = tuple(programs), tuple(hidden)
+        self._audit_log = AuditLog()
+        self._lock = Lock()
+        self._sandbox: Sandbox | None = None
+        self._ended = False
+        self._evidence: Evidence | None = None
+        with ExitStack() as resources:
+            self._stack = resources.enter_context(open_stack(instance, self._audit_log))
+            self._before = read_state(self._stack.admin)
+            self._resources = resources.pop_all()
+
+    def __call__(self, request: Request) -> Response:
+        return self._stack(request)
+
+    @property
+    def has_sandbox(self) -> bool:
+        return self._sandbox is not None
+
+    def sandbox(self) -> Sandbox:
+        """Starts at first use, so an agent without a shell needs no bubblewrap."""
+        with self._lock:
+            if self._ended:
+                raise SandboxError("this episode has ended")
+            if self._sandbox is None:
+                self._sandbox = Sandbox(self, self.instance.now, self._programs, self._hidden)
+            return self._sandbox
+
+    def serve(self, listener: socket.socket | None = None) -> str:
+        """Answers over HTTP as well, until the episode closes. Returns the URL."""
+        return self._resources.enter_context(serving(self, listener))
+
+    def collect(self) -> Evidence:
+        """Ends the agent's turn, and gathers all evidence but its claim."""
+        if self._evidence is None:
+            self._stop_agent()
+            audit = self._audit_log.exchanges()
+            self._evidence = collect(self.instance.rubric, self._probe, self._before, audit)
+        return self._evidence
+
+    def finish(self, claim: Claim) -> tuple[Verdict, Evidence]:
+        """Only once: a second answer could be informed by the first verdict."""
+        if self._ended:
+            raise RuntimeError("this episode has already finished")
+        evidence = self.collect().model_copy(update={"claim": claim})
+        return grade(self.instance.rubric, evidence), evidence
+
+    def close(self) -> None:
+        self._stop_agent()
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _stop_agent(self) -> None:
+        with self._lock:
+            self._ended = True
+            if self._sandbox:
+                self._sandbox.close()
+        self._stack.shut_out_agent()
+
+    def _probe(self, history: History) -> Handler:
+        if history is None:
+            return self._stack.admin
+        return Stack(world_stores(history[0], self.instance.seed, history[1])).admin
