@@ -188,7 +188,8 @@ class Evaluation:
             case "vector", [scalar]:
                 return Grid.of_scalar(scalar)
             case "scalar", [grid]:
-                return np.where(grid.present.sum(axis=0) == 1, grid.filled(0.0).sum(axis=0), np.nan)
+                only: Floats = np.where(grid.present.sum(axis=0) == 1, grid.filled(-0.0).sum(axis=0), np.nan)
+                return only
             case "absent", [grid]:
                 return Grid.absent(_implied_labels(unwrap(node.arguments[0])), grid)
             case "timestamp", [grid]:

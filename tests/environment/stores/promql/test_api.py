@@ -128,7 +128,8 @@ def test_a_wrong_query_is_explained(prometheus, query, message):
             "1000 buckets",
         ),
         (
-            f'label_replace(label_join(up, "a", "{"x" * 9000}"{', "job"' * 99}), "b", "", "a", "(.?){{999}}")',
+            f'label_replace(label_join(up, "a", "{"x" * 9000}"{', "job"' * 99}), '
+            '"b", "", "a", "(.?){999}")',
             "too large for these label values",
         ),
         (
