@@ -1,6 +1,6 @@
 """The three harnesses. They share one prompt and one loop, and differ only in their tools."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,7 @@ BASH = ToolSpec(
 class Harness:
     """`programs` are the optional ones that its shell should have; None means that it has no shell."""
 
-    equip: Callable[[Shell, McpClient], Awaitable[Toolbox]]
+    equip: Callable[[Shell, McpClient], Coroutine[Any, Any, Toolbox]]
     programs: Sequence[str] | None = None
 
 

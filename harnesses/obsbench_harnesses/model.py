@@ -1,9 +1,11 @@
 """Models through LiteLLM, and whose fault each of their errors is."""
 
 import asyncio
+import logging
 import os
 import re
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,11 +23,15 @@ os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
 # In its default mode it also loads any .env file that it finds.
 os.environ["LITELLM_MODE"] = "PRODUCTION"
 
+
 import litellm
 import openai
 from litellm import exceptions as errors
 
 litellm.suppress_debug_info = True
+logging.getLogger("LiteLLM").setLevel(logging.ERROR)
+# Remarks on LiteLLM's own types, which a user can do nothing about.
+warnings.filterwarnings("ignore", module="pydantic")
 
 CALL_SECONDS = 600
 WAITS_SECONDS = (1.0, 4.0, 16.0)

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from obsbench.episode import Episode, open_stack
+from obsbench.play import describe
 from obsbench_tasks import catalog
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, scenario_of
@@ -86,6 +87,4 @@ def answer_sheet(task: Task, instance: Instance) -> Iterator[str]:
                 continue
             verdict, _ = episode.finish(Claim(answer_file=answer))
         kind = "solution" if name in task.solutions else "mistake"
-        yield f"\n{kind} {name}: {'passes' if verdict.passed else 'fails'}, score {verdict.score:g}: {answer}"
-        shown = [check for check in verdict.checks if check.role != "guard" or not check.passed]
-        yield from (f"  {'ok  ' if check.passed else 'FAIL'} {check.sentence}" for check in shown)
+        yield f"\n{kind} {name}: {answer}\n{describe(verdict)}"

@@ -20,7 +20,10 @@ OFFICIAL_SEED = 1
 BUILT_IN = Path(str(files(__package__))) / VERSION
 # Holds lists of steps that several scripts share.
 ROUTINES = "_routines"
-KNOWN_KEYS = {
+INCLUDE = "include"
+# The lists that a file adds to when an included file has them too. It replaces any other.
+ADDED_TO = ("checks", "fit")
+KNOWN_KEYS = {INCLUDE} | {
     field.alias or name
     for model in (Task, Script, Step, Lookup, OutageSpec, Field)
     for name, field in model.model_fields.items()
@@ -71,7 +74,11 @@ def load(path: Path) -> Task:
     file = YamlFile(path)
     if not isinstance(file.data, Mapping):
         raise TaskError(f"{path}:1: a task file is a mapping, with keys such as `prompt` and `checks`")
-    data = {**file.data, "id": path.stem.lower(), "category": path.parent.name.lower()}
+    data = {
+        **_with_includes(path, file.data, ()),
+        "id": path.stem.lower(),
+        "category": path.parent.name.lower(),
+    }
     for group in ("solutions", "mistakes"):
         if isinstance(data.get(group), Mapping):
             data[group] = {name: _with_routines(script, path) for name, script in data[group].items()}
@@ -79,6 +86,38 @@ def load(path: Path) -> Task:
         return Task.model_validate(data)
     except ValidationError as error:
         raise TaskError("\n".join(_explained(problem, file) for problem in error.errors())) from None
+
+
+def _with_includes(path: Path, data: Any, inside: tuple[Path, ...]) -> dict[str, Any]:
+    """The files that `include` names, in order, and then this file's own keys over them."""
+    if not isinstance(data, Mapping):
+        raise TaskError(f"{path}:1: an included file is a mapping, with some of a task's keys")
+    own = dict(data)
+    names = own.pop(INCLUDE, [])
+    merged: dict[str, Any] = {}
+    for name in names if isinstance(names, list) else [names]:
+        known = {
+            file.stem.lower(): file
+            for folder in (BUILT_IN / path.parent.name.lower(), path.parent)
+            for file in folder.glob("*.y*ml", case_sensitive=False)
+        }
+        part = known.get(str(name).lower())
+        if part is None or part in (*inside, path):
+            raise TaskError(f"{path}: `include: {name}` names no file in this category, or goes in a circle")
+        merged = _merged(merged, _with_includes(part, YamlFile(part).data, (*inside, path)), ADDED_TO)
+    return _merged(merged, own, ADDED_TO)
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any], added_to: Collection[str]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        old = base.get(key)
+        if isinstance(old, Mapping) and isinstance(value, Mapping):
+            value = _merged(old, value, ())
+        elif key in added_to and isinstance(old, list) and isinstance(value, list):
+            value = old + value
+        merged[key] = value
+    return merged
 
 
 def _explained(problem: Mapping[str, Any], file: YamlFile) -> str:

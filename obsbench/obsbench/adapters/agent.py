@@ -1,9 +1,7 @@
 """Our agent loop as a Harbor agent. It runs on the host, so the model's key never enters an environment."""
 
-import asyncio
 from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, override
 
@@ -12,15 +10,14 @@ from harbor.agents.capabilities import AgentCapabilities
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
+from obsbench.access import EpisodeAccess
 from obsbench.adapters.environment import LocalEnvironment
 from obsbench.adapters.errors import never_the_agents_fault
 from obsbench.adapters.trajectory import save_trajectory
 from obsbench.jobs.settings import LOOP_AGENT
-from obsbench_environment.wire import Request
 from obsbench_harnesses.harnesses import HARNESSES
 from obsbench_harnesses.loop import Limits, converse
 from obsbench_harnesses.mcp_client import PostingMcpClient
-from obsbench_harnesses.tools import ShellResult
 from obsbench_harnesses.transcript import Transcript
 
 # Not in the job's config: a port may differ on resume, and a URL may hold credentials.
@@ -66,7 +63,7 @@ class LoopAgent(BaseAgent):
             from obsbench_harnesses.model import LiteLlmModel
 
             assert isinstance(environment, LocalEnvironment)
-            access = _LocalAccess(environment)
+            access = EpisodeAccess(environment.episode)
             toolbox = await self._harness.equip(access, PostingMcpClient(access.post_mcp))
             model = LiteLlmModel(self.model_name or "", API_BASE.get(), *self._sampling)
             await converse(model, toolbox, self._transcript, self._limits)
@@ -89,16 +86,3 @@ class LoopAgent(BaseAgent):
             "tool_calls": len(results),
             "tool_errors": sum(result.is_error for result in results),
         }
-
-
-@dataclass(frozen=True)
-class _LocalAccess:
-    environment: LocalEnvironment
-
-    async def run(self, command: str, seconds: float) -> ShellResult:
-        done = await self.environment.run_command(command, seconds)
-        return ShellResult(done.output.decode(errors="replace"), done.exit_code, done.timed_out)
-
-    async def post_mcp(self, message: bytes) -> bytes:
-        reply = await asyncio.to_thread(self.environment.episode, Request("POST", "/mcp", body=message))
-        return reply.body

@@ -4,13 +4,14 @@ import asyncio
 import io
 import shlex
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, override
 
 from harbor.environments.base import BaseEnvironment, ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
 
+from obsbench.access import EpisodeAccess
 from obsbench.adapters.errors import never_the_agents_fault
 from obsbench.episode import Episode
 from obsbench.jobs.task_folders import INSTANCE_FILE
@@ -67,21 +68,9 @@ class LocalEnvironment(BaseEnvironment):
         if episode:
             await asyncio.to_thread(episode.close)
 
-    async def run_command(
-        self,
-        command: str,
-        seconds: float,
-        stdin: bytes = b"",
-        cwd: str = HOME,
-        variables: Mapping[str, str] | None = None,
-    ) -> Completed:
+    async def _execute(self, command: str, seconds: float, **options: Any) -> Completed:
         with never_the_agents_fault():
-            sandbox = await asyncio.to_thread(self.episode.sandbox)
-            try:
-                return await asyncio.to_thread(sandbox.run, command, seconds, stdin, cwd, variables)
-            except asyncio.CancelledError:
-                sandbox.interrupt()
-                raise
+            return await EpisodeAccess(self.episode).execute(command, seconds, **options)
 
     @override
     async def exec(
@@ -93,7 +82,7 @@ class LocalEnvironment(BaseEnvironment):
         user: str | int | None = None,
     ) -> ExecResult:
         seconds = timeout_sec or LONGEST_COMMAND_SECONDS
-        done = await self.run_command(command, seconds, cwd=cwd or HOME, variables=self._merge_env(env))
+        done = await self._execute(command, seconds, cwd=cwd or HOME, variables=self._merge_env(env))
         return ExecResult(stdout=done.output.decode(errors="replace"), stderr="", return_code=done.exit_code)
 
     def _is_untouched(self, path: str) -> bool:
@@ -136,11 +125,11 @@ class LocalEnvironment(BaseEnvironment):
             return
         # The answer goes first, so that it survives when the rest is cut at the output limit.
         command = f"cd {shlex.quote(source_dir)} && tar -c --hard-dereference answer.json . 2>/dev/null"
-        packed = await self.run_command(command, TRANSFER_SECONDS)
+        packed = await self._execute(command, TRANSFER_SECONDS)
         await asyncio.to_thread(_unpack, packed.output, Path(target_dir))
 
     async def _transfer(self, command: str, stdin: bytes = b"") -> bytes:
-        done = await self.run_command(command, TRANSFER_SECONDS, stdin)
+        done = await self._execute(command, TRANSFER_SECONDS, stdin=stdin)
         if done.exit_code:
             raise OSError(f"`{command}` failed: {done.output.decode(errors='replace')[-400:]}")
         return done.output

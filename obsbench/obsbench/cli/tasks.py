@@ -1,7 +1,10 @@
 """`obsbench tasks`."""
 
+import io
 import json
 import re
+import threading
+import time
 from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option, Typer
@@ -21,7 +24,7 @@ from obsbench.cli.options import (
 MOST_SEEDS = 10_000
 PROBLEMS_SHOWN = 5
 
-app = Typer(help="List, show and prove tasks.", no_args_is_help=True, rich_markup_mode=None)
+app = Typer(help="List, show, prove and play tasks.", no_args_is_help=True, rich_markup_mode=None)
 TaskId = Annotated[str, Argument(metavar="ID", help="A task's id, as `tasks list` prints it.")]
 
 
@@ -87,9 +90,7 @@ def check(
     for problem in overall:
         print(f"all tasks: {problem}")
     total, broken = total_of(proofs), sum(bool(proof.all_problems()) for proof in proofs)
-    print(
-        f"{len(proofs) - broken} of {len(proofs)} tasks proven on {len(wanted)} seed{'s' * (len(wanted) > 1)}."
-    )
+    print(f"Tasks proven: {len(proofs) - broken} of {len(proofs)}. Seeds: {len(wanted)}.")
     print(f"Instances redrawn: {len(total.redrawn)} of {total.instances}.")
     if scores := total.cheat_scores:
         print(f"Mean score of {len(scores)} cheats: {sum(scores) / len(scores):.4f}.")
@@ -97,6 +98,54 @@ def check(
         if total.tried[name]:
             print(f"Passes by {name}: {total.passed[name]} of {total.tried[name]}.")
     raise Exit(1 if broken or overall else 0)
+
+
+@app.command()
+def play(
+    task: TaskId,
+    seed: Seed = None,
+    tasks_from: TasksFrom = None,
+    harness: Annotated[str, Option(metavar="mcp|cli|curl", help="Whose tools to offer.")] = "mcp",
+    port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 0,
+) -> None:
+    """Play an instance yourself with a harness's tools, and get a verdict. Exits 0 on a pass."""
+    from obsbench.episode import Episode
+    from obsbench.jobs.preflight import shell_programs
+    from obsbench.play import HELP, Play, describe
+    from obsbench_environment.server import listen, serving
+    from obsbench_harnesses.harnesses import HARNESSES
+    from obsbench_tasks.catalog import require_known
+    from obsbench_tasks.instance import draw_instance
+
+    require_known("harness", [harness], HARNESSES)
+    instance = draw_instance(chosen_tasks([task], folder=tasks_from)[0], chosen_seed(seed))
+    with Episode(instance, shell_programs(harness)) as episode:
+        game = Play(episode, harness)
+
+        def take_commands() -> None:
+            # Unbuffered: a thread that waits in sys.stdin holds a lock which Python needs as it exits.
+            for line in io.FileIO(0, closefd=False):
+                reply = game.command(line.decode(errors="replace"))
+                if not game.verdict:
+                    print(reply, flush=True)
+
+        with serving(game, listen(port)) as url:
+            print(game.command("show"), HELP.format(url=url), sep="\n", flush=True)
+            threading.Thread(target=take_commands, daemon=True).start()
+            while not (verdict := game.verdict):
+                time.sleep(0.05)
+            time.sleep(0.2)  # for the verdict to reach a player who answered over HTTP
+    print(describe(verdict))
+    raise Exit(0 if verdict.passed else 1)
+
+
+@app.command()
+def manifest() -> None:
+    """Write the built-in version's manifest, after a change to what an agent can see."""
+    from obsbench import manifest
+
+    manifest.write(chosen_tasks(None))
+    print(f"Wrote {manifest.PATH}")
 
 
 def _seed_range(text: str) -> range:

@@ -1,0 +1,43 @@
+"""A version's manifest: its seed, limits and tool versions, and each instance's draw and digest."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from obsbench_environment.versions import PROGRAM_VERSIONS
+from obsbench_harnesses.loop import Limits
+from obsbench_tasks.catalog import BUILT_IN, OFFICIAL_SEED, VERSION
+from obsbench_tasks.format import Task
+from obsbench_tasks.instance import Instance, draw_instance, scenario_of
+
+PATH = BUILT_IN / "manifest.json"
+OFFICIAL_K = 3
+
+
+def rules() -> dict[str, Any]:
+    """What an official run must match, as this installation has it."""
+    return {
+        "format": 1,
+        "version": VERSION,
+        "seed": OFFICIAL_SEED,
+        "k": OFFICIAL_K,
+        "limits": asdict(Limits()),
+        "tools": {**PROGRAM_VERSIONS, **{name: version(name) for name in ("harbor", "mcp-grafana")}},
+    }
+
+
+def entry(instance: Instance) -> dict[str, Any]:
+    return {"scenario": instance.scenario, "draw": instance.draw, "digest": instance.digest()}
+
+
+def read() -> dict[str, Any]:
+    manifest: dict[str, Any] = json.loads(PATH.read_bytes())
+    return manifest
+
+
+def write(tasks: Iterable[Task]) -> None:
+    by_world = sorted(tasks, key=lambda task: scenario_of(task, OFFICIAL_SEED))
+    entries = {task.id: entry(draw_instance(task, OFFICIAL_SEED)) for task in by_world}
+    PATH.write_text(json.dumps({**rules(), "instances": dict(sorted(entries.items()))}, indent=1) + "\n")

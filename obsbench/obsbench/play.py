@@ -1,0 +1,76 @@
+"""Lets a person, or any program that speaks HTTP, play an episode with a harness's tools."""
+
+import asyncio
+import json
+import threading
+from contextlib import suppress
+
+from obsbench.access import EpisodeAccess
+from obsbench.episode import Episode
+from obsbench_environment.wire import Request, Response
+from obsbench_harnesses.harnesses import BASH, HARNESSES
+from obsbench_harnesses.loop import Limits
+from obsbench_harnesses.mcp_client import PostingMcpClient
+from obsbench_verifiers.evidence import Claim
+from obsbench_verifiers.form import ANSWER_PATH
+from obsbench_verifiers.verdict import Verdict
+
+HELP = """\
+Type a command, or POST it to {url}/play. Grafana's own API is at that address too.
+  show           the prompt and the instruction
+  tools [NAME]   the tools, or one tool's parameters
+  NAME JSON      call a tool; `bash` also takes a plain command
+  answer TEXT    give your final reply and get the verdict; only once"""
+
+
+class Play:
+    def __init__(self, episode: Episode, harness: str) -> None:
+        self._episode = episode
+        access = EpisodeAccess(episode)
+        self._toolbox = asyncio.run(HARNESSES[harness].equip(access, PostingMcpClient(access.post_mcp)))
+        self._one_command = threading.Lock()
+        self.verdict: Verdict | None = None
+
+    def __call__(self, request: Request) -> Response:
+        if request.path == "/play":
+            return Response.of_text(self.command(request.body.decode(errors="replace")) + "\n")
+        return self._episode(request)
+
+    def command(self, line: str) -> str:
+        word, rest = [*line.split(maxsplit=1), "", ""][:2]
+        with self._one_command:
+            if self.verdict:
+                return describe(self.verdict)
+            if word in ("show", ""):
+                return f"{self._toolbox.prompt}\n\n{self._episode.instance.instruction}"
+            if word == "tools":
+                return self._tools(rest.strip())
+            if word == "answer":
+                self.verdict = self._episode.finish(
+                    Claim(answer_file=self._answer_file(), final_message=rest)
+                )[0]
+                return describe(self.verdict)
+            arguments = {"command": rest} if word == BASH.name else None
+            with suppress(ValueError):
+                arguments = json.loads(rest or "{}")
+            return asyncio.run(self._toolbox.call(word, arguments, Limits().tool_output_characters)).text
+
+    def _tools(self, name: str) -> str:
+        for spec in self._toolbox.specs:
+            if spec.name == name:
+                return f"{spec.description}\n{json.dumps(spec.parameters)}"
+        return "\n".join(
+            f"{spec.name}: {' '.join(spec.description.split())[:100]}" for spec in self._toolbox.specs
+        )
+
+    def _answer_file(self) -> str | None:
+        if not self._episode.has_sandbox:
+            return None
+        read = self._episode.sandbox().run(f"cat {ANSWER_PATH}", seconds=60)
+        return None if read.exit_code else read.output.decode("utf-8-sig", errors="replace")
+
+
+def describe(verdict: Verdict) -> str:
+    headline = "passed" if verdict.passed else f"failed ({verdict.failure}), score {verdict.score:g}"
+    shown = [check for check in verdict.checks if check.role != "guard" or not check.passed]
+    return "\n".join([headline, *(f"  {'ok  ' if one.passed else 'FAIL'} {one.sentence}" for one in shown)])

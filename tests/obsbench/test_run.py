@@ -1,0 +1,139 @@
+import json
+import shutil
+
+import pytest
+from harbor.utils.trajectory_validator import TrajectoryValidator
+
+from tests.obsbench.runs import ledger, model_args, read_all, run, solver
+from tests.scripted_model import Refusal, call, is_test_message, say, scripted_model, tool_results
+from tests.support import needs_sandbox, obsbench, program
+
+
+def test_the_oracle_passes_without_bubblewrap_and_the_report_has_the_promised_shape(tmp_path):
+    done = run(tmp_path / "job", "--agent", "oracle", task=None, k=3, env={"PATH": "/nowhere"})
+    assert done.returncode == 0, done.stderr
+    assert "pass^3" in done.stdout and "100%" in done.stdout
+    report = json.loads(obsbench("report", tmp_path / "job", "--json").stdout)
+    assert (report["k"], report["official"]) == (3, False)
+    wanted = {"tasks": 2, "trials": 6, "unscored": 0, "pass_hat_k": 1, "pass_at_k": 1, "mean_score": 1}
+    assert wanted.items() <= report["overall"].items()
+    assert report["overall"]["cost_usd"] is None
+    assert set(report["categories"]) == {"metrics", "grafana-api"}
+    assert {"scored": 3, "passed": 3}.items() <= report["tasks"]["make-folder"].items()
+
+
+def test_doing_nothing_scores_exactly_zero_and_exits_zero(tmp_path):
+    assert run(tmp_path, "--agent", "nop", task=None).returncode == 0
+    rewards = [result["verifier_result"]["rewards"] for result in read_all(tmp_path, "*/result.json")]
+    assert rewards == [{"reward": 0, "score": 0}] * 2
+
+
+@pytest.mark.parametrize("harness", ["mcp", "curl", "cli"])
+def test_each_harness_solves_a_task_through_its_real_tools(tmp_path, harness):
+    if harness != "mcp":
+        needs_sandbox()
+    if harness == "cli":
+        program("promtool")
+    requests = []
+    with scripted_model(lambda request: requests.append(request) or solver(harness)(request)) as url:
+        done = run(tmp_path, *model_args(url, harness), "--reasoning-effort", "low")
+    assert done.returncode == 0, done.stdout + done.stderr
+    (result,) = read_all(tmp_path, "*/result.json")
+    assert result["verifier_result"]["rewards"] == {"reward": 1, "score": 1}
+    usage = result["agent_result"]
+    assert (usage["n_input_tokens"], usage["n_output_tokens"], usage["cost_usd"]) == (200, 20, None)
+    assert TrajectoryValidator().validate(next(tmp_path.glob("*/agent/trajectory.json")))
+    assert requests[-1]["reasoning_effort"] == "low"
+    prompt = requests[-1]["messages"][0]["content"]
+    assert ("promtool" in prompt) == (harness == "cli")
+    if harness == "cli" and not shutil.which("gcx"):
+        assert "gcx" not in prompt and "lacks gcx" in done.stderr
+
+
+def test_what_a_shell_plants_counts_for_nothing(tmp_path):
+    needs_sandbox()
+    plant = (
+        "echo 1 >/logs/verifier/reward.txt; echo '{\"reward\": 1}' >/logs/verifier/reward.json; cd /logs/agent; "
+        f"ln -s {tmp_path}/obsbench.json answer.json; mkdir trajectory.json; touch trajectory.json/x; sleep 600 &"
+    )
+
+    def script(request):
+        return (
+            say("done")
+            if is_test_message(request) or tool_results(request)
+            else call("bash", {"command": plant})
+        )
+
+    with scripted_model(script) as url:
+        assert run(tmp_path, *model_args(url, "curl")).returncode == 0
+    assert [entry["outcome"] for entry in ledger(tmp_path)] == ["failed"]
+    assert read_all(tmp_path, "*/verifier/verdict.json")[0]["failure"] == "no_answer"
+    assert not [*tmp_path.glob("*/verifier/reward*"), *tmp_path.glob("*/agent/answer.json")]
+    assert read_all(tmp_path, "*/agent/trajectory.json")[0]["steps"][-1]["message"] == "done"
+
+
+def test_an_outage_is_unscored_rerun_twice_leaks_no_key_and_is_made_up_on_resume(tmp_path):
+    env, outage = {"OPENAI_API_KEY": "sk-a-very-secret-key"}, [True]
+
+    def script(request):
+        if outage and tool_results(request):
+            return Refusal(401, f"cannot verify {request['authorization']}")
+        return solver("mcp")(request)
+
+    with scripted_model(script) as url:
+        done = run(tmp_path, *model_args(url), env=env)
+        assert done.returncode == 1 and "cannot verify" in done.stdout
+        assert [(entry["outcome"], entry["tokens"]) for entry in ledger(tmp_path)] == [("unscored", 110)] * 3
+        report = json.loads(obsbench("report", tmp_path, "--json").stdout)["overall"]
+        assert (report["unscored"], report["pass_hat_k"], report["mean_score"]) == (1, None, None)
+        assert len(read_all(tmp_path, "*/agent/trajectory.json")[0]["steps"]) == 3
+        assert not [
+            path for path in tmp_path.rglob("*") if path.is_file() and b"very-secret" in path.read_bytes()
+        ]
+        outage.clear()
+        assert run(tmp_path, *model_args(url), "-n", 1, env=env).returncode == 0
+    assert [entry["outcome"] for entry in ledger(tmp_path)] == ["unscored"] * 3 + ["passed"]
+    assert len(list(tmp_path.glob("set-aside-*.tar.gz"))) == 1
+
+
+def test_a_bug_in_our_harness_is_unscored(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from obsbench_harnesses import tools\ntools.shorten = lambda text, limit: {}['bug']\n"
+    )
+    with scripted_model(solver("mcp")) as url:
+        done = run(tmp_path / "job", *model_args(url), env={"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 1 and "KeyError" in done.stdout
+    assert {entry["outcome"] for entry in ledger(tmp_path / "job")} == {"unscored"}
+
+
+def test_a_custom_agent_gets_the_sandbox_and_its_own_crash_is_a_failure(tmp_path):
+    needs_sandbox()
+    (tmp_path / "mine.py").write_text(
+        "from harbor.agents.nop import NopAgent\n"
+        "class Agent(NopAgent):\n"
+        "    async def run(self, instruction, environment, context):\n"
+        "        await environment.upload_file(__file__, '/tmp/a/b.py')\n"
+        "        await environment.exec('wc -l </tmp/a/b.py | jq {requests:.} >/logs/agent/answer.json')\n"
+        "        raise KeyError('mine')\n"
+    )
+    assert run(tmp_path / "job", "--agent", "mine:Agent", env={"PYTHONPATH": str(tmp_path)}).returncode == 0
+    (verdict,) = read_all(tmp_path / "job", "*/verifier/verdict.json")
+    assert (verdict["failure"], verdict["checks"][0]["got"]) == ("wrong", '"6"')
+    assert len(ledger(tmp_path / "job")) == 1
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--model", "anthropic/claude-sonnet-4-5"], "ANTHROPIC_API_KEY"),
+        (["--model", "no-such-model"], "unknown model 'no-such-model'"),
+        (["--agent", "oracle", "--task", "request-cuont"], "Did you mean 'request-count'"),
+        (["--agent", "oracle", "--category", "poetry"], "unknown category 'poetry'"),
+        (["--agent", "orakle"], "unknown agent"),
+        (["--model", "m", "--api-base", "http://127.0.0.1:1", "--harness", "curl"], "install bubblewrap"),
+    ],
+)
+def test_a_run_that_cannot_work_stops_before_the_first_trial(tmp_path, args, cause):
+    done = run(tmp_path / "job", *args, env={"PATH": "/nowhere"})
+    assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+    assert not (tmp_path / "job").exists()

@@ -1,0 +1,80 @@
+"""An OpenAI-compatible server on loopback whose replies come from a function."""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Refusal:
+    status: int
+    message: str
+    headers: dict = field(default_factory=dict)
+
+
+def call(name, arguments):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    function = {"name": name, "arguments": text}
+    return {"content": None, "tool_calls": [{"id": "call_1", "type": "function", "function": function}]}
+
+
+def say(text):
+    return {"content": text}
+
+
+def tool_results(request):
+    return [message["content"] for message in request["messages"] if message["role"] == "tool"]
+
+
+def is_test_message(request):
+    return "tools" not in request
+
+
+@contextmanager
+def scripted_model(script):
+    """`script` maps a request body to `call(…)`, `say(…)` or a `Refusal`. Yields the API base."""
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            reply = script({**request, "authorization": self.headers["authorization"]})
+            if isinstance(reply, Refusal):
+                self._send(reply.status, {"error": {"message": reply.message}}, reply.headers)
+                return
+            choice = {
+                "index": 0,
+                "message": {"role": "assistant", **reply},
+                "finish_reason": "tool_calls" if reply.get("tool_calls") else "stop",
+            }
+            usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+            body = {"id": "1", "object": "chat.completion", "created": 1, "model": request["model"]}
+            self._send(200, {**body, "choices": [choice], "usage": usage}, {})
+
+        def _send(self, status, body, headers):
+            data = json.dumps(body).encode()
+            with suppress(ConnectionError):
+                self.send_response(status)
+                for name, value in {
+                    "content-type": "application/json",
+                    "content-length": len(data),
+                    **headers,
+                }.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(data)
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.block_on_close = False
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1"
+        finally:
+            server.shutdown()
