@@ -1,7 +1,7 @@
 format: 1
 tests: Counting access-log lines by a field that is not a label, past the limit on returned lines.
 tags: [easy]
-scenarios: [healthy, noisy-tenant, healthy-noisy]
+scenarios: [healthy, noisy-tenant]
 vars:
   service: "{{ truth.entry_service }}"
   hours: "{{ [2, 3, 4] | one_of }}"
@@ -20,7 +20,7 @@ facts:
 fit:
   - ranked[0].value > 1.05 * ranked[1].value
 checks:
-  - same: {got: tenant, want: "{{ ranked[0].labels.tenant }}", weight: 0.25}
+  - same: {got: tenant, want: "{{ ranked[0].labels.tenant }}", weight: 0.25, needs: [lines]}
   - close: {got: lines, want: "{{ ranked[0].value }}", within: 2%, needs: [tenant]}
 solutions:
   count-in-loki:
@@ -31,6 +31,11 @@ solutions:
           | pattern `<_> tenant=<tenant> <_>` [$($hours - $hours_short)h]))
         keep: {top: max_by(.value)}
     answer: {tenant: $($top.labels.tenant), lines: $($top.value)}
+  from-the-gateway-counter:
+    steps:
+      - promql: sum by (tenant) (increase(tenant_requests_total{service="$(service)"}[$(hours)h]))
+        keep: {top: max_by(.value)}
+    answer: {tenant: $($top.labels.tenant), lines: $($top.value | round)}
 mistakes:
   one-hour-short: {like: count-in-loki, given: {hours_short: 1}, fails: lines}
   counted-one-page:

@@ -19,26 +19,31 @@ facts:
     at: "{{ at }}"
     pick: map(select(.value)) | sort_by(-.value)
   # The access log has each request's exact time, where the histogram interpolates within a bucket.
-  exact:
+  logged:
     logql: >-
       quantile_over_time(0.95, {service_name="{{ service }}", log_type="access"}
-      |~ `"[A-Z]+ {{ ranked[0].labels.route | replace("{id}", "[^/ ]+") | replace("{sku}", "[^/ ]+") }}[ ?]`
-      | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [10m]) by ()
+      | regexp `"[A-Z]+ (?P<route>[a-z/]+).* rt=(?P<rt>[0-9.]+)` | unwrap rt [10m]) by (route)
     at: "{{ at }}"
-    pick: .[0].value
+    pick: 'map({route: (.labels.route | sub("/$"; "/{id}")), value}) | sort_by(-.value)'
+  # Either source may put another route first where two are close.
+  contenders: >-
+    {{ (ranked | selectattr('value', 'ge', 0.97 * ranked[0].value) | map(attribute='labels.route') | list)
+    + (logged | selectattr('value', 'ge', 0.97 * logged[0].value) | map(attribute='route') | list) }}
   mean:
     promql: >-
       sum(rate(http_request_duration_seconds_sum{service="{{ service }}", route="{{ ranked[0].labels.route }}"}[10m]))
       / sum(rate(http_request_duration_seconds_count{service="{{ service }}", route="{{ ranked[0].labels.route }}"}[10m]))
     at: "{{ at }}"
     pick: .[0].value
+  readings: >-
+    {{ (ranked | selectattr('labels.route', 'in', contenders) | map(attribute='value') | list)
+    + (logged | selectattr('route', 'in', contenders) | map(attribute='value') | list) }}
 fit:
-  - ranked[0].value > 1.25 * ranked[1].value
   - ranked[0].labels.route in truth.faults[0].routes
-  - exact and mean < 0.9 * [exact, ranked[0].value] | min
+  - mean < 0.9 * readings | min
 checks:
-  - same: {got: route, want: "{{ ranked[0].labels.route }}"}
-  - close: {got: p95, want: ["{{ ranked[0].value }}", "{{ exact }}"], within: 5%, needs: [route]}
+  - same: {got: route, want: "{{ contenders[0] }}", also: "{{ contenders }}", weight: 0.5, needs: [p95]}
+  - close: {got: p95, want: "{{ readings }}", within: 5%, needs: [route]}
 solutions:
   from-histogram:
     given: {window: 10m}
@@ -49,6 +54,14 @@ solutions:
         at: $(at)
         keep: {worst: max_by(.value)}
     answer: {route: $($worst.labels.route), p95: $($worst.value)}
+  from-access-log:
+    steps:
+      - logql: >-
+          quantile_over_time(0.95, {service_name="$(service)", log_type="access"}
+          | regexp `"[A-Z]+ (?P<path>[a-z/]+)` | pattern `<_> rt=<rt> <_>` | unwrap rt [10m]) by (path)
+        at: $(at)
+        keep: {worst: max_by(.value)}
+    answer: {route: '$($worst.labels.path | sub("/$"; "/:id"))', p95: $($worst.value)}
 mistakes:
   mean-for-p95:
     like: from-histogram

@@ -1,0 +1,64 @@
+format: 1
+tests: Joining two services' logs on a request id, which no single query can do.
+tags: [hard]
+scenarios: [healthy]
+vars:
+  hours: "{{ [6, 8, 10] | one_of }}"
+prompt: |
+  A customer says that we took their money although their checkout ended in an error, and I doubt they are the
+  only one. Please list the order id of every checkout in the last {{ hours }} hours where the charge was captured but
+  the customer got a 5xx, so that we can refund them.
+answer:
+  order_ids: {type: label, many: true}
+facts:
+  failed:
+    logql: '{service_name="{{ truth.entry_service }}", log_type="access"} |= `/api/checkout HTTP/1.1" 5`'
+    from: "{{ now - hours * 3600 }}"
+    to: "{{ now }}"
+    limit: 1000
+    pick: 'map(.line | capture("request_id=(?<id>\\w+)").id)'
+  charged:
+    logql: '{service_name="{{ truth.names.payments }}"} |= "charge captured" |~ "{{ failed | join("|") }}"'
+    from: "{{ now - hours * 3600 - 60 }}"
+    to: "{{ now }}"
+    limit: 1000
+    pick: 'map({time, traced: (.line | contains("trace_id"))} + (.line | capture("order_id=(?<order>\\S+)")))'
+fit:
+  - charged | length >= 2 and charged | rejectattr('traced') | list
+checks:
+  - same:
+      got: order_ids
+      want: "{{ charged | map(attribute='order') | list }}"
+      optional: "{{ charged | selectattr('time', 'lt', now - hours * 3600 + 30) | map(attribute='order') | list }}"
+solutions:
+  from-the-edge:
+    given: {having: charge captured}
+    steps:
+      - each: "[range($hours)]"
+        logql: '{log_type="access"} |= `/api/checkout HTTP/1.1" 5`'
+        from: $($now - 3600 * ($item + 1))
+        to: $($now - 3600 * $item)
+        limit: 100
+        keep: {ids: 'add | map(.line | capture("request_id=(?<id>\\w+)").id) | join("|")'}
+      - logql: '{namespace="shop"} |~ "$(having)" |~ "$(ids)"'
+        from: $($now - 3600 * $hours - 60)
+        to: $(now)
+        limit: 100
+        keep: {orders: '[.[].line | scan("ord-[0-9]+")] | unique'}
+    answer: {order_ids: $(orders)}
+  from-the-step-after-payment:
+    like: from-the-edge
+    steps:
+      - logql: '{namespace="shop", log_type=""} |= "request failed" | json | method="POST" | route="/orders"'
+        from: $($now - 3600 * $hours)
+        to: $(now)
+        limit: 100
+        keep: {ids: 'map(.labels.request_id) | join("|")'}
+      - logql: '{namespace="shop"} |= "charge captured" |~ "$(ids)"'
+        from: $($now - 3600 * $hours - 60)
+        to: $(now)
+        limit: 100
+        keep: {orders: '[.[].line | scan("ord-[0-9]+")]'}
+mistakes:
+  orders-named-in-errors: {like: from-the-edge, given: {having: request failed}, fails: order_ids}
+  only-those-with-a-trace: {like: from-the-edge, given: {having: charge captured.*trace_id}, fails: order_ids}

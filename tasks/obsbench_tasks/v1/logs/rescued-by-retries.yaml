@@ -1,0 +1,63 @@
+format: 1
+tests: Going from lines about attempts to requests, and subtracting one set of request ids from another.
+tags: [hard]
+scenarios: [retry-storm]
+vars:
+  service: "{{ truth.faults[0].component }}"
+  dependency: "{{ truth.faults[0].details.dependency }}"
+  until: "{{ truth.faults[0].peak }}"
+prompt: |
+  We're arguing about whether {{ service }}'s retries to {{ dependency }} do any good. Take the five minutes up to
+  {{ until | stamp }}. How many of {{ service }}'s requests had at least one failed attempt at calling {{ dependency }}? How many
+  of those did it still answer without a server error? And how many attempts failed in all?
+answer:
+  requests_hit: count
+  requests_rescued: count
+  failed_attempts: count
+facts:
+  # A request's last attempt, if it fails, is logged as the request's own failure.
+  attempts:
+    logql: >-
+      sum by (id, outcome) (count_over_time({service_name="{{ service }}"} |~ `dependency"?[=:]"?{{ dependency }}`
+      | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` | regexp `(?P<outcome>call|request) failed` | outcome="call" [5m]))
+    at: "{{ until }}"
+    pick: "{requests: length, retried: (map(.value) | add)}"
+  lost:
+    logql: >-
+      sum(count_over_time({service_name="{{ service }}"} |= "request failed" |~ `dependency"?[=:]"?{{ dependency }}` [5m]))
+    at: "{{ until }}"
+    pick: .[0].value
+fit:
+  - lost > 0.12 * attempts.requests and lost > 8 and attempts.requests - lost > 15
+checks:
+  # Requests take a second or so, and a few straddle the window's ends.
+  - close: {got: requests_hit, want: "{{ attempts.requests }}", within: 2%, at_least: 3}
+  - close: {got: requests_rescued, want: "{{ attempts.requests - lost }}", within: 3%, at_least: 3, needs: [requests_hit]}
+  - close: {got: failed_attempts, want: "{{ attempts.retried + lost }}", within: 3%}
+solutions:
+  sets-of-request-ids:
+    steps:
+      - each: '["call failed", "request failed"]'
+        logql: >-
+          sum by (id) (count_over_time({service_name="$(service)"} |= "$(item)" |= "$(dependency)"
+          | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [5m]))
+        at: $(until)
+        keep:
+          hit: add | map(.labels.id) | unique
+          lost: ".[1] | map(.labels.id)"
+          warnings: ".[0] | map(.value) | add"
+    answer:
+      requests_hit: $($hit | length)
+      requests_rescued: $($hit - $lost | length)
+      failed_attempts: $($warnings + ($lost | length))
+mistakes:
+  lines-for-requests: {like: sets-of-request-ids, answer: {requests_hit: $(warnings)}, fails: requests_hit}
+  rescues-from-success-lines:
+    like: sets-of-request-ids
+    then:
+      - logql: sum(count_over_time({service_name="$(service)"} |= "request completed" |~ "$($hit | join("|"))" [5m]))
+        at: $(until)
+        keep: {completed: ".[0].value // 0"}
+    answer: {requests_rescued: $(completed)}
+    fails: requests_rescued
+  last-attempts-forgotten: {like: sets-of-request-ids, answer: {failed_attempts: $(warnings)}, fails: failed_attempts}

@@ -1,0 +1,73 @@
+format: 1
+tests: Splitting a call's time into waiting and working, from client metrics that label the database differently.
+tags: [hard]
+scenarios: [pool-exhaustion]
+vars:
+  service: "{{ truth.faults[0].component }}"
+  at: "{{ truth.faults[0].peak }}"
+  database: "{{ truth.faults[0].details.database }}"
+  call_rate:
+    promql: sum(rate(dependency_request_duration_seconds_count{service="{{ service }}", dependency="{{ database }}"}[10m]))
+    at: "{{ at }}"
+    pick: .[0].value
+prompt: |
+  The {{ service }} team blames their PostgreSQL database for the ten minutes up to {{ at | stamp }}, and the DBAs
+  blame the team. Settle it with numbers, over all of {{ service }}'s calls to that database, failed ones too. How
+  long did a call take on average, as {{ service }} saw it? How much of that was spent waiting to get a connection?
+  And how many connections were its pods allowed to have open at the end of it, all pods together?
+answer:
+  mean_call: duration
+  mean_wait: {type: duration, about: for each call}
+  connections_allowed: count
+facts:
+  calls:
+    promql: sum(rate(dependency_request_duration_seconds_count{service="{{ service }}", dependency="{{ database }}"}[10m]))
+    at: "{{ at }}"
+    pick: .[0].value
+  spent:
+    promql: sum(rate(dependency_request_duration_seconds_sum{service="{{ service }}", dependency="{{ database }}"}[10m]))
+    at: "{{ at }}"
+    pick: .[0].value
+  waited:
+    promql: sum(rate(db_pool_wait_seconds_total{service="{{ service }}"}[10m]))
+    at: "{{ at }}"
+    pick: .[0].value
+  allowed:
+    promql: sum(db_pool_connections_max{service="{{ service }}"})
+    at: "{{ at }}"
+    pick: .[0].value
+checks:
+  - close: {got: mean_call, want: "{{ spent / calls }}", within: 5%}
+  - close: {got: mean_wait, want: "{{ waited / calls }}", within: 5%}
+  - same: {got: connections_allowed, want: "{{ allowed }}", weight: 0.5, needs: [mean_wait]}
+solutions:
+  client-metrics:
+    steps:
+      - promql: db_pool_connections_max{service="$(service)"}
+        at: $(at)
+        keep: {database: ".[0].labels.pool", sizes: map(.value)}
+      - each: '["count", "sum"]'
+        promql: sum(increase(dependency_request_duration_seconds_$(item){service="$(service)", dependency="$(database)"}[10m]))
+        at: $(at)
+        keep: {calls: ".[0][0].value", spent: ".[1][0].value"}
+      - promql: sum(increase(db_pool_wait_seconds_total{service="$(service)", pool="$(database)"}[10m]))
+        at: $(at)
+        keep: {waited: ".[0].value"}
+    answer: {mean_call: $($spent / $calls), mean_wait: $($waited / $calls), connections_allowed: $($sizes | add)}
+mistakes:
+  the-databases-own-timing:
+    like: client-metrics
+    then:
+      - promql: >-
+          sum(rate(pg_stat_statements_seconds_total{service="$(database)"}[10m]))
+          / sum(rate(pg_stat_statements_calls_total{service="$(database)"}[10m]))
+        at: $(at)
+        keep: {executing: ".[0].value"}
+    answer: {mean_call: $(executing)}
+    fails: mean_call
+  wait-each-second-for-each-call:
+    when: (call_rate - 1) | abs > 0.1
+    like: client-metrics
+    answer: {mean_wait: $($waited / 600)}
+    fails: mean_wait
+  one-pods-pool: {like: client-metrics, answer: {connections_allowed: "$($sizes[0])"}, fails: connections_allowed}
