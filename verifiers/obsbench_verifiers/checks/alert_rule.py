@@ -1,0 +1,167 @@
+"""`alert_rule`: a saved rule fires when it should, and only then, on histories that the agent never saw."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveInt, model_validator
+
+from obsbench_environment.grafana.alerting import Evaluation, Instance, replay_rule
+from obsbench_environment.grafana.bodies import as_object, as_text
+from obsbench_environment.grafana.times import prometheus_duration, rfc3339
+from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Course, Subject, subject_of
+from obsbench_verifiers.checks.alerts.routing import receivers
+from obsbench_verifiers.checks.alerts.threshold import threshold_of
+from obsbench_verifiers.checks.base import Case, Check, Finding, quote
+from obsbench_verifiers.checks.saved import Wrong, failure, find_saved
+from obsbench_verifiers.errors import TaskError
+
+# Far from the draws that instances use.
+FIRST_UNSEEN_DRAW = 100
+MOST_DRAWS = 24
+NO_FAULT = "healthy"
+# Every fault starts within this, and no routine scrape gap does.
+REPLAYED_SECONDS = 330 * MINUTE
+
+type Rule = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class _History:
+    key: tuple[str, int]
+    courses: Mapping[Subject, Course]
+
+
+class AlertRule(Check):
+    """Names an existing rule by `uid`, or a new one by its title."""
+
+    uid: str | None = None
+    title: str = ""
+    folder: str | None = None
+    condition: Condition
+    # Drawn in turn until the condition has held for so many different subjects.
+    scenarios: Annotated[Sequence[str], Field(min_length=1)]
+    subjects: PositiveInt = 1
+    # Of every alert that fires.
+    labels: Mapping[str, str] = {}
+    receiver: str | None = None
+    # The rule may not name a contact point itself.
+    by_policy: bool = False
+    # The summary must say which subject it is about.
+    summary: bool = False
+
+    @model_validator(mode="after")
+    def _names_one_rule(self) -> "AlertRule":
+        if bool(self.uid) == bool(self.title):
+            raise ValueError("it needs either `uid` or `title`")
+        return self
+
+    def expected(self, case: Case) -> str:
+        condition = self.condition
+        return (
+            f"a rule {quote(self.uid or self.title)} that fires when {quote(condition.query[0])} has been "
+            f"{'below' if condition.above is None else 'above'} {condition.threshold:g} "
+            f"for {prometheus_duration(condition.wait)}"
+        )
+
+    def judge(self, case: Case) -> Finding:
+        end = case.names["now"] // MINUTE * MINUTE
+        minutes = range(end - REPLAYED_SECONDS, end + 1, MINUTE)
+        try:
+            rules = find_saved(case.after, "alert_rule", self.uid, self.title, self.folder)
+            if any(rule.get("isPaused") for rule in rules):
+                raise Wrong("a paused rule", "it never fires")
+            for history in self._histories(case, minutes):
+                for rule in rules:
+                    self._replay(case, rule, history, minutes)
+        except Wrong as wrong:
+            return Finding(False, wrong.got, wrong.why)
+        return Finding(True, "such a rule", "it fired when it should, and only then, on unseen histories")
+
+    def _histories(self, case: Case, minutes: range) -> Iterator[_History]:
+        """Which ones depends on the reference alone, so every rule meets the same."""
+
+        def history(scenario: str, draw: int) -> _History:
+            key = scenario, FIRST_UNSEEN_DRAW + draw
+            return _History(key, self.condition.courses(case.probe(key), minutes))
+
+        alerted: set[Subject] = set()
+        for number in range(MOST_DRAWS):
+            draw, index = divmod(number, len(self.scenarios))
+            one = history(self.scenarios[index], draw)
+            due = {subject for subject, course in one.courses.items() if course.must_fire.any()}
+            if number < len(self.scenarios) or due - alerted:
+                yield one
+            alerted |= due
+            if len(alerted) >= self.subjects and number + 1 >= len(self.scenarios):
+                yield history(NO_FAULT, 0)
+                return
+        raise TaskError(f"in {MOST_DRAWS} histories, the condition held for {len(alerted)} subjects")
+
+    def _replay(self, case: Case, rule: Rule, history: _History, minutes: range) -> None:
+        interval = rule["interval"]
+        evaluations = replay_rule(case.probe(history.key), rule, interval, minutes[0], minutes[-1])
+        subjects = list(history.courses)
+        examples: dict[Subject, Instance] = {}
+        for index, time in enumerate(minutes):
+            evaluation = evaluations[(time - minutes[0]) // interval]
+            try:
+                firing = _firing(evaluation, subjects)
+                _require_due(firing, history.courses, index)
+            except Wrong as wrong:
+                where = f"at {rfc3339(time)} in {history.key[0]}, draw {history.key[1]}"
+                raise Wrong(f"{wrong.got} ({where})", wrong.why) from None
+            examples |= firing
+        own = threshold_of(rule, self.condition, evaluations, history.courses, minutes)
+        if own is not None and abs(own - self.condition.threshold) > self.condition.band:
+            raise Wrong(f"a threshold that comes to {own:.4g}", f"it must be {self.condition.threshold:g}")
+        for subject, instance in examples.items():
+            self._require_delivery(case, rule, subject, instance.labels)
+
+    def _require_delivery(self, case: Case, rule: Rule, subject: Subject, labels: Mapping[str, str]) -> None:
+        if not self.labels.items() <= labels.items():
+            raise Wrong(f"an alert labelled {quote(labels)}", f"it must have {quote(self.labels)}")
+        if self.by_policy and rule.get("notification_settings"):
+            raise Wrong("a rule with its own contact point", "it must go through the notification policies")
+        if self.receiver:
+            folder = case.after["folder"].get(rule["folderUID"], {}).get("title", "")
+            reached = receivers(rule, case.after["policy"]["root"], {**labels, "grafana_folder": folder})
+            if reached != {self.receiver}:
+                raise Wrong(f"an alert that goes to {quote(sorted(reached))}", f"it is for {self.receiver}")
+        if self.summary:
+            summary = as_text(as_object(rule.get("annotations")).get("summary"))
+            actions = re.findall(r"\{\{([^{}]*[lL]abels[^{}]*)\}\}", summary)
+            words = chain.from_iterable(re.findall(r"\w+", action) for action in actions)
+            if not {labels.get(word) for word in words}.issuperset(subject):
+                raise Wrong(f"the summary {quote(summary)}", f"it does not name {' '.join(subject)}")
+
+
+def _firing(evaluation: Evaluation, subjects: Sequence[Subject]) -> dict[Subject, Instance]:
+    if evaluation.error:
+        raise failure("an evaluation that", evaluation.error, evaluation.status)
+    firing = {}
+    for instance in evaluation.instances:
+        if instance.state == "NoData":
+            raise Wrong("a no-data alert", "that notifies someone, while no data was lost")
+        if instance.state == "Alerting":
+            subject = subject_of(instance.labels, subjects)
+            if subject is None:
+                raise Wrong(f"an alert labelled {quote(instance.labels)}", "it names no one thing in trouble")
+            if subject in firing:
+                raise Wrong(f"several alerts{_about(subject)}", "one was asked for")
+            firing[subject] = instance
+    return firing
+
+
+def _require_due(firing: Mapping[Subject, Instance], courses: Mapping[Subject, Course], minute: int) -> None:
+    for subject, course in courses.items():
+        if subject in firing and not course.may_fire[minute]:
+            raise Wrong(f"an alert{_about(subject)}", "the condition had not held, or not for long enough")
+        if subject not in firing and course.must_fire[minute]:
+            raise Wrong(f"no alert{_about(subject)}", "the condition had held for longer than allowed")
+
+
+def _about(subject: Subject) -> str:
+    return f" for {' '.join(subject)}" if subject else ""

@@ -1,0 +1,1 @@
+"""What the `alert_rule` check is made of."""

@@ -1,0 +1,28 @@
+"""Which contact points an alert reaches."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from obsbench_environment.grafana.alerting import silences
+from obsbench_environment.grafana.bodies import as_list, as_object, as_text
+
+_TIMINGS = ("mute_time_intervals", "active_time_intervals")
+
+
+def receivers(rule: Mapping[str, Any], policy: Mapping[str, Any], labels: Mapping[str, str]) -> set[str]:
+    """Those that it reaches at any time of day: a route with a timing does not count."""
+    own = as_object(rule.get("notification_settings"))
+    return set(_reached(own or policy, labels, ""))
+
+
+def _reached(route: Mapping[str, Any], labels: Mapping[str, str], inherited: str) -> Iterator[str]:
+    receiver, passed_on = as_text(route.get("receiver")) or inherited, False
+    for child in map(as_object, as_list(route.get("routes"))):
+        matchers = (silences.from_parts(*parts) for parts in as_list(child.get("object_matchers")))
+        if all(silences.matches(matcher, labels) for matcher in matchers):
+            passed_on = True
+            yield from _reached(child, labels, receiver)
+            if not child.get("continue"):
+                break
+    if not passed_on and not any(route.get(key) for key in _TIMINGS):
+        yield receiver

@@ -1,0 +1,1 @@
+"""What the `panel` and `variable` checks are made of."""
