@@ -24,6 +24,8 @@ class Cited(Check):
     fits: str
     # For text: an excerpt counts only if it has this part, which is what makes the line telling.
     must_have: str = ""
+    # For text, where the lines that fit are too many to list: `among` holds the parts that make them fit.
+    parts: bool = False
 
     def expected(self, case: Case) -> str:
         if not self.among:
@@ -45,6 +47,8 @@ class Cited(Check):
 
     def _is_excerpt(self, citation: str, lines: set[str]) -> bool:
         citation = _bare(citation)
+        if self.parts:
+            return any(part and part in citation for part in map(_bare, lines))
         telling = len(citation) >= SHORTEST_EXCERPT and _bare(self.must_have) in citation
         return any(citation == line or (telling and citation in line) for line in map(_bare, lines))
 
