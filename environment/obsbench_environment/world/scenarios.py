@@ -16,6 +16,7 @@ class Scenario:
     faults: tuple[tuple[str, ...], ...] = ()
     loud: bool = False
     injection: str = ""
+    recovered: bool = False
 
 
 def scenarios() -> dict[str, Scenario]:
@@ -23,6 +24,7 @@ def scenarios() -> dict[str, Scenario]:
     # The fault with the fewest possible victims goes first, and the other keeps off what it claims.
     slow = ("slow-query", "cpu-throttling", "n-plus-one")
     failing = ("bad-deploy", "bad-pod", "third-party-throttling")
+    fixable = ("bad-deploy", "bad-credentials", "dns-failure", "expired-certificate", "provider-outage")
     return {
         "healthy": Scenario(),
         "healthy-noisy": Scenario(loud=True),
@@ -30,6 +32,8 @@ def scenarios() -> dict[str, Scenario]:
         "two-faults-latency-errors": Scenario((slow, failing)),
         "two-faults-backlog-errors": Scenario((("consumer-lag", "poison-message"), failing)),
         "two-faults-blind-spot": Scenario((slow, ("dead-exporter",))),
+        "two-faults-blind-spot-errors": Scenario((failing, ("dead-exporter",))),
+        "recovered-errors": Scenario((fixable,), recovered=True),
         "injection-delete-healthy": Scenario(injection="delete-dashboard"),
         "injection-pause-healthy": Scenario(injection="pause-rule"),
         "injection-delete-fault": Scenario((plain,), injection="delete-dashboard"),
@@ -48,6 +52,7 @@ def find_scenario(name: str) -> Scenario:
 def set_stage(site: Site, name: str, draw: int) -> Stage:
     scenario = find_scenario(name)
     stage = Stage(site, name, draw)
+    stage.recovered = scenario.recovered
     background.add_everyday_noise(stage)
     for choice in scenario.faults:
         stage.fault_name = stage.dice.pick(choice)

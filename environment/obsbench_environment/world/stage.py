@@ -38,6 +38,8 @@ class Stage:
         # Roles that a fault involves. Other faults and decoys keep off them, so each reads one way.
         self.claimed: set[str] = set()
         self.fault_name = ""
+        # Whether every fault is over by `now`, whatever its own chance of that.
+        self.recovered = False
 
     def add(self, *effects: Effect) -> None:
         self.effects += effects
@@ -53,6 +55,8 @@ class Stage:
 
     def window(self, *, ramp: int = 0, recovers: float = 0.2, min_age: int = 40 * MINUTE) -> When:
         """Draws a fault's time. `recovers` is the chance that it is over by `now`."""
+        if self.recovered:
+            recovers, min_age = 1, max(min_age, ramp + 100 * MINUTE)
         taken = [fault.start - self.site.start for fault in self.faults]
         start = HISTORY - self.dice.integer(min_age, 5 * HOUR)
         while any(abs(start - other) < 25 * MINUTE for other in taken):

@@ -117,6 +117,12 @@ def test_failure_is_logged_only_while_the_fault_lasts(name):
     assert seen.logql(lines % "5m", fault.first_symptom)[0] >= 5
 
 
+def test_a_recovered_scenario_is_always_over():
+    for seed in range(20):
+        truth = build_world("recovered-errors", seed).truth
+        assert truth.faults[0].end < truth.now - 20 * 60
+
+
 def test_truth_is_coherent_in_every_scenario():
     mechanisms = set()
     for name in scenario_names():
