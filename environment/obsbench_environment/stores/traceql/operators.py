@@ -1,0 +1,128 @@
+"""Comparison and arithmetic on columns. Operands of unlike types compare as false."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from obsbench_environment.stores.parsing import compile_regex
+from obsbench_environment.stores.traceql.limits import BadQuery
+from obsbench_environment.stores.traceql.syntax.nodes import NUMERIC, Static
+from obsbench_environment.stores.traceql.values import Mask, Part, Values, both, from_arrow
+
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ON_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_ON_TEXT = {
+    "=": "equal",
+    "!=": "not_equal",
+    "<": "less",
+    "<=": "less_equal",
+    ">": "greater",
+    ">=": "greater_equal",
+}
+_ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.fmod, "^": np.power}
+
+
+def anchored(pattern: str) -> str:
+    compile_regex(pattern)
+    compile_regex(whole := f"^(?s:{pattern})$")
+    return whole
+
+
+def matches(values: Values, op: str, static: Static, size: int) -> Mask:
+    """Which rows stand in that relation to a constant. An array does if any of its items does."""
+    held = np.zeros(size, np.bool_)
+    for part in values:
+        if part.type == "array":
+            items = part.words.flatten()
+            fitting = matches(from_arrow(items), op, static, len(items))
+            owners = pc.list_parent_indices(part.words).to_numpy()[fitting]
+            found = (np.bincount(owners, minlength=len(part.words)) > 0).take(part.data)
+        elif not _comparable(part.type, op, static.type):
+            continue
+        elif part.type != "string":
+            found = _ON_NUMBERS[op](part.data, static.value)
+        elif len(part.words) > size:
+            found = _compare_text(op, part.words.take(part.data), static.value)
+        else:
+            found = _compare_text(op, part.words, static.value).take(part.data)
+        held |= found if part.valid is None else found & part.valid
+    return held
+
+
+def compare(op: str, left: Values, right: Values, size: int) -> Mask:
+    held = np.zeros(size, np.bool_)
+    for one, other in ((one, other) for one in left for other in right):
+        if other.type == "array" and one.type != "array":
+            found = compare(MIRRORED.get(op, op), [other], [one], size)
+        elif one.type == "array" and other.type != "array":
+            lists = one.words.take(one.data)
+            owners = pc.list_parent_indices(lists).to_numpy()
+            fitting = compare(op, from_arrow(lists.flatten()), [other.take(owners)], len(owners))
+            found = np.bincount(owners[fitting], minlength=size) > 0
+        elif not _comparable(one.type, op, other.type):
+            continue
+        elif one.type == "string":
+            operand = other.words[0].as_py() if "~" in op else other.words.take(other.data)
+            found = _compare_text(op, one.words.take(one.data), operand)
+        else:
+            found = _ON_NUMBERS[op](one.data, other.data)
+        valid = both(one.valid, other.valid)
+        held |= found if valid is None else found & valid
+    return held
+
+
+def _comparable(left: str, op: str, right: str) -> bool:
+    if left in NUMERIC and right in NUMERIC:
+        return op in _ON_NUMBERS
+    return left == right != "array" and (left == "string" or op in ("=", "!="))
+
+
+def _compare_text(op: str, texts: Any, operand: Any) -> Mask:
+    if "~" in op:
+        found = pc.match_substring_regex(texts, anchored(operand))
+    else:
+        found = pc.call_function(_ON_TEXT[op], [texts, operand])
+    mask: Mask = found.to_numpy(zero_copy_only=False)
+    return ~mask if op == "!~" else mask
+
+
+def calculate(op: str, left: Values, right: Values) -> Values:
+    """Two integers give an integer, and any other two numbers a float."""
+    parts: dict[str, Part] = {}
+    with np.errstate(all="ignore"):
+        for one, other in ((a, b) for a in left for b in right if {a.type, b.type} <= NUMERIC):
+            valid = both(one.valid, other.valid)
+            if one.type == other.type == "int":
+                kind, data = "int", _on_integers(op, one.data, other.data, valid)
+            else:
+                kind, data = "float", _ARITHMETIC[op](one.data, other.data, dtype=np.float64)
+            # One part a type, or a long sum would double its parts at each step.
+            if (earlier := parts.get(kind)) and valid is not None and earlier.valid is not None:
+                data, valid = np.where(valid, data, earlier.data), valid | earlier.valid
+            parts[kind] = Part(kind, data, valid)
+    return list(parts.values())
+
+
+def _on_integers(op: str, left: Any, right: Any, valid: Mask | None) -> Any:
+    if op in "/%" and np.any(right == 0, where=True if valid is None else valid):
+        raise BadQuery("integer divide by zero")
+    if op == "/":
+        return (left - np.fmod(left, right)) // right
+    if op == "^":
+        # Tempo 2.10 swaps the operands of an integer power.
+        return np.power(right, np.maximum(left, 0))
+    return _ARITHMETIC[op](left, right)
+
+
+def negate(values: Values) -> Values:
+    return [Part(part.type, -part.data, part.valid) for part in values if part.type in NUMERIC]
