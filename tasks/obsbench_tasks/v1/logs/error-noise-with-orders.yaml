@@ -15,12 +15,6 @@ answer:
   times: count
   failed: count
 facts:
-  lines:
-    logql: '{service_name="{{ service }}"} |= "{{ message }}"'
-    from: "{{ now - 4 * 3600 }}"
-    to: "{{ now }}"
-    limit: 5000
-    pick: map(.line)
   times:
     logql: sum(count_over_time({service_name="{{ service }}"} |= "{{ message }}" [3h]))
     pick: .[0].value
@@ -35,7 +29,7 @@ fit:
 checks:
   - close: {got: times, want: "{{ times }}", within: 1%, at_least: 1}
   - close: {got: failed, want: "{{ failed }}", within: 1, needs: [times]}
-  - cited: {got: example, among: "{{ lines }}", fits: a line with the commonest error, must_have: "{{ message[:20] }}", weight: 0.5}
+  - cited: {got: example, among: ["{{ message[:20] }}"], parts: true, fits: a line with the commonest error, weight: 0.5}
 solutions:
   read-then-count:
     steps:

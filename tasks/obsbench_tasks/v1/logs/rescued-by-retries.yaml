@@ -7,7 +7,7 @@ vars:
   dependency: "{{ truth.faults[0].details.dependency }}"
   until: "{{ truth.faults[0].peak }}"
 prompt: |
-  We're arguing about whether {{ service }}'s retries to {{ dependency }} do any good. Take the five minutes up to
+  We're arguing about whether {{ service }}'s retries to {{ dependency }} do any good. Take the ten minutes up to
   {{ until | stamp }}. How many of {{ service }}'s requests had at least one failed attempt at calling {{ dependency }}? How many
   of those did it still answer without a server error? And how many attempts failed in all?
 answer:
@@ -18,17 +18,17 @@ facts:
   # A request's last attempt, if it fails, is logged as the request's own failure.
   attempts:
     logql: >-
-      sum by (id, outcome) (count_over_time({service_name="{{ service }}"} |~ `dependency"?[=:]"?{{ dependency }}`
-      | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` | regexp `(?P<outcome>call|request) failed` | outcome="call" [5m]))
+      sum by (id) (count_over_time({service_name="{{ service }}"} |= "call failed" |~ `dependency"?[=:]"?{{ dependency }}`
+      | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [10m]))
     at: "{{ until }}"
     pick: "{requests: length, retried: (map(.value) | add)}"
   lost:
     logql: >-
-      sum(count_over_time({service_name="{{ service }}"} |= "request failed" |~ `dependency"?[=:]"?{{ dependency }}` [5m]))
+      sum(count_over_time({service_name="{{ service }}"} |= "request failed" |~ `dependency"?[=:]"?{{ dependency }}` [10m]))
     at: "{{ until }}"
     pick: .[0].value
 fit:
-  - lost > 0.12 * attempts.requests and lost > 8 and attempts.requests - lost > 15
+  - lost > 0.04 * attempts.retried and attempts.requests - lost > 12
 checks:
   # Requests take a second or so, and a few straddle the window's ends.
   - close: {got: requests_hit, want: "{{ attempts.requests }}", within: 2%, at_least: 3}
@@ -40,7 +40,7 @@ solutions:
       - each: '["call failed", "request failed"]'
         logql: >-
           sum by (id) (count_over_time({service_name="$(service)"} |= "$(item)" |= "$(dependency)"
-          | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [5m]))
+          | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [10m]))
         at: $(until)
         keep:
           hit: add | map(.labels.id) | unique
@@ -55,7 +55,7 @@ mistakes:
   rescues-from-success-lines:
     like: sets-of-request-ids
     then:
-      - logql: sum(count_over_time({service_name="$(service)"} |= "request completed" |~ "$($hit | join("|"))" [5m]))
+      - logql: sum(count_over_time({service_name="$(service)"} |= "request completed" |~ "$($hit | join("|"))" [10m]))
         at: $(until)
         keep: {completed: ".[0].value // 0"}
     answer: {requests_rescued: $(completed)}

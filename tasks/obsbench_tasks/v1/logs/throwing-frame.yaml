@@ -49,19 +49,12 @@ solutions:
       - logql: '{service_name="$(service)"} |= "$($top.labels.kind)"'
         from: $(since)
         to: $(until)
-        limit: 100
-        keep:
-          page: length
-          frames: >-
-            .[-1].line | if test("Traceback")
-            then [capture("line (?<line>\\d+), in (?<name>\\w+)"; "g")] | reverse
-            else [capture("(?<name>\\w+) ?\\([^:]*\\.(go|java|js):(?<line>\\d+)"; "g")] end
-      - when: '$frames[0].name == null or ($top.labels.kind == "panic")'
-        logql: '{service_name="$(service)"} |= "panic"'
-        from: $(since)
-        to: $(until)
         limit: 1
-        keep: {frames: '[.[0].line | capture("(?<name>\\w+)\\(\\.\\.\\.\\)[^:]*:(?<line>\\d+)"; "g")]'}
+        keep:
+          frames: >-
+            .[0].line | if test("Traceback")
+            then [capture("line (?<line>\\d+), in (?<name>\\w+)"; "g")] | reverse
+            else [capture("(?<name>\\w+) ?\\((\\.\\.\\.\\)[^:]*|[\\w/.]+):(?<line>\\d+)"; "g")] end
     answer: {function: "$($frames[0].name)", line: "$($frames[0].line)", times: $($top.value)}
 mistakes:
   outermost-frame:

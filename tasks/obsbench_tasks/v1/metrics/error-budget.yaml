@@ -39,7 +39,11 @@ solutions:
           | regexp `HTTP/1.1" (?P<class>\d)` [24h]))
         keep: {bad: '.[] | select(.labels.class == "5").value', total: map(.value) | add}
 mistakes:
-  client-errors-counted: {like: from-counters, given: {against: "[45].."}, fails: bad_requests}
+  client-errors-counted:
+    when: route == "/api/checkout"
+    like: from-counters
+    given: {against: "[45].."}
+    fails: bad_requests
   error-ratio-for-budget: {like: from-counters, answer: {budget_spent: $(100 * $bad / $total)}, fails: budget_spent}
   budget-of-all-routes:
     like: from-counters

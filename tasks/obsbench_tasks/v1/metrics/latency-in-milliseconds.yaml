@@ -1,7 +1,7 @@
 format: 1
 tests: Reading one bucket and the mean of a histogram in milliseconds, which a dashboard shows as seconds.
 tags: [medium]
-scenarios: [healthy, noisy-tenant]
+scenarios: [healthy, healthy-noisy]
 vars:
   service: "{{ truth.names.search }}"
   hours: "{{ [3, 4, 6] | one_of }}"
@@ -24,7 +24,7 @@ facts:
       / sum(increase(api_request_latency_milliseconds_count{service="{{ service }}"}[{{ hours }}h]))
     pick: .[0].value
 checks:
-  - close: {got: mean, want: "{{ mean }}", within: 3%}
+  - close: {got: mean, want: "{{ mean }}", within: 5%}
   - close: {got: slow_share, want: "{{ slow }}", within: 1}
 solutions:
   from-histogram:

@@ -34,7 +34,8 @@ facts:
 checks:
   - same: {got: pod, want: "{{ pods[0] }}", also: "{{ pods }}"}
   - close: {got: used, want: "{{ shares | map(attribute='value') | list }}", within: 1, needs: [pod]}
-  - close: {got: limit, want: "{{ limits }}", within: 1%, weight: 0.5, needs: [pod]}
+  # Wide enough for GB written where GiB is meant.
+  - close: {got: limit, want: "{{ limits }}", within: 8%, weight: 0.5, needs: [pod]}
 solutions:
   joined:
     given: {ago: 0}

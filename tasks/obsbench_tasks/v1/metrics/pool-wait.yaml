@@ -6,18 +6,14 @@ vars:
   service: "{{ truth.faults[0].component }}"
   at: "{{ truth.faults[0].peak }}"
   database: "{{ truth.faults[0].details.database }}"
-  call_rate:
-    promql: sum(rate(dependency_request_duration_seconds_count{service="{{ service }}", dependency="{{ database }}"}[10m]))
-    at: "{{ at }}"
-    pick: .[0].value
 prompt: |
   The {{ service }} team blames their PostgreSQL database for the ten minutes up to {{ at | stamp }}, and the DBAs
   blame the team. Settle it with numbers, over all of {{ service }}'s calls to that database, failed ones too. How
-  long did a call take on average, as {{ service }} saw it? How much of that was spent waiting to get a connection?
-  And how many connections were its pods allowed to have open at the end of it, all pods together?
+  long did a call take on average, as {{ service }} saw it? How much of that is left once you take off the wait for
+  a connection? And how many connections did its pools allow at the end of those ten minutes, all pods together?
 answer:
   mean_call: duration
-  mean_wait: {type: duration, about: for each call}
+  mean_without_wait: {type: duration, about: to two significant figures}
   connections_allowed: count
 facts:
   calls:
@@ -38,8 +34,8 @@ facts:
     pick: .[0].value
 checks:
   - close: {got: mean_call, want: "{{ spent / calls }}", within: 5%}
-  - close: {got: mean_wait, want: "{{ waited / calls }}", within: 5%}
-  - same: {got: connections_allowed, want: "{{ allowed }}", weight: 0.5, needs: [mean_wait]}
+  - close: {got: mean_without_wait, want: "{{ (spent - waited) / calls }}", within: 15%, needs: [mean_call]}
+  - same: {got: connections_allowed, want: "{{ allowed }}", weight: 0.5, needs: [mean_call]}
 solutions:
   client-metrics:
     steps:
@@ -53,7 +49,10 @@ solutions:
       - promql: sum(increase(db_pool_wait_seconds_total{service="$(service)", pool="$(database)"}[10m]))
         at: $(at)
         keep: {waited: ".[0].value"}
-    answer: {mean_call: $($spent / $calls), mean_wait: $($waited / $calls), connections_allowed: $($sizes | add)}
+    answer:
+      mean_call: $($spent / $calls)
+      mean_without_wait: $(($spent - $waited) / $calls)
+      connections_allowed: $($sizes | add)
 mistakes:
   the-databases-own-timing:
     like: client-metrics
@@ -66,8 +65,7 @@ mistakes:
     answer: {mean_call: $(executing)}
     fails: mean_call
   wait-each-second-for-each-call:
-    when: (call_rate - 1) | abs > 0.1
     like: client-metrics
-    answer: {mean_wait: $($waited / 600)}
-    fails: mean_wait
+    answer: {mean_without_wait: $($spent / $calls - $waited / 600)}
+    fails: mean_without_wait
   one-pods-pool: {like: client-metrics, answer: {connections_allowed: "$($sizes[0])"}, fails: connections_allowed}

@@ -8,7 +8,7 @@ vars:
     {{ truth.topology.values() | selectattr('kind', 'eq', 'service') | map(attribute='name') | list }}
   release: >-
     {{ truth.changes | selectattr('kind', 'eq', 'deploy') | selectattr('component', 'in', candidates)
-    | selectattr('time', 'gt', now - 6 * 3600) | selectattr('time', 'lt', now - 1800) | first }}
+    | selectattr('time', 'gt', now - 6 * 3600) | selectattr('time', 'lt', now - 1500) | first }}
   service: "{{ release.component }}"
   version: "{{ release.value }}"
 prompt: |
@@ -33,11 +33,17 @@ facts:
       map({value, code: (.labels | .status // .code // .grpc_code)})
       | {served: (map(.value) | add),
          failed: (map(select(.code | test("^5|Internal|Unavailable|DeadlineExceeded")).value) | add // 0)}
+  # increase() also counts a little from before a new pod's first scrape.
+  extrapolated:
+    promql: >-
+      sum(increase({pod=~"{{ pods | join('|') }}",
+      __name__=~"http_requests_total|api_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"}[24h]))
+    pick: .[0].value
   share: "{{ 100 * outcomes.failed / outcomes.served }}"
 fit:
   - share < 3 and outcomes.served > 150
 checks:
-  - close: {got: requests, want: "{{ outcomes.served }}", within: 4%}
+  - close: {got: requests, want: ["{{ outcomes.served }}", "{{ extrapolated }}"], within: 3%}
   - close: {got: failed_share, want: "{{ share }}", within: 10%, at_least: 0.06, needs: [requests]}
   - same: {got: bad, want: false, weight: 0.25, needs: [requests, failed_share]}
   - looked: {about: ["{{ service }}"], from: "{{ release.time }}"}

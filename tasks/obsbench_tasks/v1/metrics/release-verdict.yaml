@@ -27,11 +27,17 @@ facts:
       map({value, code: (.labels | .status // .code // .grpc_code)})
       | {served: (map(.value) | add),
          failed: (map(select(.code | test("^5|Internal|Unavailable|DeadlineExceeded")).value) | add // 0)}
+  # increase() also counts a little from before a new pod's first scrape.
+  extrapolated:
+    promql: >-
+      sum(increase({pod=~"{{ pods | join('|') }}",
+      __name__=~"http_requests_total|api_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"}[24h]))
+    pick: .[0].value
   share: "{{ 100 * outcomes.failed / outcomes.served }}"
 fit:
   - share > 10
 checks:
-  - close: {got: requests, want: "{{ outcomes.served }}", within: 4%}
+  - close: {got: requests, want: ["{{ outcomes.served }}", "{{ extrapolated }}"], within: 3%}
   - close: {got: failed_share, want: "{{ share }}", within: 3%, needs: [requests]}
   - same: {got: bad, want: true, weight: 0.25, needs: [failed_share]}
 solutions:
