@@ -1,0 +1,6 @@
+# Keeps the first line of a log entry with `$found`'s error as `$line`.
+- logql: '{service_name="$($found.logged_by)"} |~ `[tT]ype"?[=:]"?$($found.kind)` != "unexpected status"'
+  from: $($found.first - 120)
+  to: $($found.first)
+  limit: 1
+  keep: {line: '.[0].line | split("\n")[0]'}

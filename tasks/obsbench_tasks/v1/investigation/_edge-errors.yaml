@@ -1,0 +1,10 @@
+# The number of 5xx answers at the edge in the `window` seconds up to `until`, read both ways.
+facts:
+  errors_logged:
+    logql: sum(count_over_time({log_type="access"} |= `HTTP/1.1" 5` [{{ window }}s]))
+    at: "{{ until }}"
+    pick: .[0].value // 0
+  errors_counted:
+    promql: sum(increase(http_requests_total{service="{{ gateway }}", status=~"5.."}[{{ window }}s]))
+    at: "{{ until }}"
+    pick: .[0].value // 0

@@ -1,0 +1,55 @@
+# A diagnosis whose evidence is a trace.
+include: [_diagnosis, _form-with-trace]
+vars:
+  # Every trace that shows the fault. Each filter is a span that a healthy request would rarely have.
+  telling_spans: |-
+    {% if not fault %}{name = "nothing"}{% else %}
+    {% set name, details = fault.name, fault.details %}
+    {% set there = '(resource.service.name = "%s" || span.peer.service = "%s")' % (fault.component, fault.component) %}
+    {% set slow = "duration > 500ms" if fault.role == "checkout" else "duration > 250ms" %}
+    {% if name == "provider-outage" %}{ {{ there }} && (span.error.type = "http_503" || duration > 400ms) }
+    {% elif "error_type" in details %}{ {{ there }} && span.error.type = "{{ details.error_type }}" }
+    {% elif name == "bad-zone" %}{ kind = client && (duration > 550ms || (duration > 250ms
+      && span.peer.service !~ "{{ truth.names.checkout }}|{{ truth.names.payments }}|{{ truth.names.payment_provider }}")) }
+    {% elif name == "cache-stampede" %}{ ({{ there }} && span.cache.hit = false)
+      || (span.peer.service = "{{ details.database }}" && duration > 100ms) }
+    {% elif name == "n-plus-one" %}{ {{ there }} && span.db.system = "postgresql" } | count() > 5
+    {% elif name == "pool-exhaustion" %}{ {{ there }} && ({{ slow }} || span.db.pool.wait_ms > 50.0) }
+    {% elif name == "retry-storm" %}{ {{ there }} && span.peer.service = "{{ details.dependency }}"
+      && (status = error || span.retry.attempt > 0) }
+    {% elif name == "memory-leak" %}{ {{ there }} && ({{ slow }} || span.error.type = "connection_reset") }
+    {% elif name == "noisy-tenant" %}{ ({{ there }} && ({{ slow }} || span.error.type = "queue_full"))
+      || (span.tenant.id = "{{ details.tenant }}" && span.http.route = "{{ details.route }}") }
+    {% elif name == "dead-exporter" %}{ {{ there }} }
+    {% else %}{ {{ there }} && {{ slow }} }
+    {% endif %}{% endif %}
+  telling_from: "{{ fault.start if fault else now - 120 }}"
+  telling_to: "{{ fault.end + 10 if fault and fault.end else now }}"
+  # In two halves, since a flood leaves more traces than one search returns.
+  earlier_traces:
+    traceql: "{{ telling_spans | trim }}"
+    from: "{{ telling_from }}"
+    to: "{{ (telling_from + telling_to) // 2 + 60 }}"
+    limit: 5000
+    params: {spss: 1}
+    pick: map(.id)
+  later_traces:
+    traceql: "{{ telling_spans | trim }}"
+    from: "{{ (telling_from + telling_to) // 2 }}"
+    to: "{{ telling_to }}"
+    limit: 5000
+    params: {spss: 1}
+    pick: map(.id)
+fit:
+  - not fault or earlier_traces + later_traces
+checks:
+  - cited:
+      when: fault
+      got: evidence
+      among: "{{ earlier_traces + later_traces }}"
+      fits: a trace from while the fault lasted that shows it at {{ fault.component }}
+      needs: [component, mechanism]
+solutions:
+  diagnose:
+    steps: [{use: investigation-diagnose}, {use: investigation-trace}]
+    answer: {evidence: $(trace)}

@@ -1,0 +1,62 @@
+include: [_with-trace]
+tests: Tells apart five faults that all look like time spent on the database.
+tags: [hard]
+scenarios: [slow-query, cron-contention, pool-exhaustion, n-plus-one, cache-stampede]
+vars:
+  # A route that reaches the database only on a cache miss may hardly notice.
+  slowed:
+    promql: >-
+      sum by (route) (rate(http_request_duration_seconds_sum{service="{{ gateway }}"}[15m]))
+      / sum by (route) (rate(http_request_duration_seconds_count{service="{{ gateway }}"}[15m]))
+    from: "{{ at - 21600 }}"
+    to: "{{ at }}"
+    step: 60
+    pick: map(select(.points | .[-1][1] > 2 * .[0][1]).labels.route)
+  route: "{{ fault.routes | select('in', slowed) | one_of('route') }}"
+prompt: |
+  {{ route }} on {{ gateway }} was slow at {{ at | stamp }}, and from a quick look the time goes on calls to
+  Postgres. "The database is slow" won't get it fixed, though: what exactly was going on? And by what factor
+  had that route's mean response time grown, comparing the 15 minutes up to then with the same 15 minutes six
+  hours earlier?
+answer:
+  factor: {type: number, about: "2 means twice as long"}
+facts:
+  counted:
+    promql: >-
+      {% set series = '{service="%s", route="%s"}[15m]' % (gateway, route) %}
+      sum(rate(http_request_duration_seconds_sum{{ series }})) / sum(rate(http_request_duration_seconds_count{{ series }}))
+    from: "{{ at - 21600 }}"
+    to: "{{ at }}"
+    step: 60
+    pick: .[0].points | .[-1][1] / .[0][1]
+  logged:
+    logql: >-
+      {% set lines = '{log_type="access"} |~ ` %s[ ?]` | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [15m]'
+      % route | replace("{id}", "[^ ]+") %}
+      avg_over_time({{ lines }}) by () / avg_over_time({{ lines }} offset 6h) by ()
+    at: "{{ at }}"
+    pick: .[0].value
+checks:
+  - close: {id: impact, got: factor, want: ["{{ counted }}", "{{ logged }}"], within: 7%}
+solutions:
+  diagnose:
+    given: {ago: 21600}
+    then:
+      - promql: >-
+          sum(rate(http_request_duration_seconds_sum{service="$(gateway)", route="$(route)"}[15m]))
+          / sum(rate(http_request_duration_seconds_count{service="$(gateway)", route="$(route)"}[15m]))
+        each: "[$at, $at - $ago]"
+        at: $(item)
+        keep: {factor: ".[0][0].value / .[1][0].value"}
+    answer: {factor: $(factor)}
+mistakes:
+  always-a-slow-query:
+    when: fault.name != "slow-query"
+    like: diagnose
+    answer: {mechanism: slow-query}
+    fails: mechanism
+  baseline-inside-the-incident:
+    when: at - 1800 > fault.first_symptom
+    like: diagnose
+    given: {ago: 900}
+    fails: impact

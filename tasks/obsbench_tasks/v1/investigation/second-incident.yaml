@@ -1,0 +1,38 @@
+include: [_with-trace]
+tests: Finds a second fault that a known incident hides, rather than explaining the known one again.
+tags: [hard]
+scenarios: [two-faults-latency-errors, two-faults-backlog-errors]
+vars:
+  fault: "{{ truth.faults | one_of('hidden') }}"
+  handled: "{{ truth.faults | reject('==', fault) | first }}"
+  known: "{{ handled.component }}"
+  noticed: "{{ handled.first_symptom | ceil_to(60) }}"
+prompt: |
+  We noticed the trouble with {{ known }} at {{ noticed | stamp }}, and that one has an owner, so leave it.
+  But it doesn't explain everything that customers have complained about in the last six hours. What else
+  went wrong? The business also wants to know how many checkouts succeeded in the last hour.
+answer:
+  checkouts: count
+facts:
+  logged:
+    logql: sum(count_over_time({log_type="access"} |= `/api/checkout HTTP/1.1" 2` [1h]))
+    pick: .[0].value
+  counted:
+    promql: sum(increase(http_requests_total{service="{{ gateway }}", route="/api/checkout", status=~"2.."}[1h]))
+    pick: .[0].value
+checks:
+  - close: {id: impact, got: checkouts, want: ["{{ logged }}", "{{ counted }}"], within: 2%}
+solutions:
+  diagnose:
+    given: {is_known: false, statuses: 2..}
+    steps:
+      - use: investigation-survey
+      - keep: {sign: "$signs | map(select((.component == $known) == $is_known))[0]"}
+      - use: investigation-explain
+      - use: investigation-trace
+      - promql: sum(increase(http_requests_total{route="/api/checkout", status=~"$(statuses)"}[1h]))
+        keep: {placed: ".[0].value | round"}
+    answer: {checkouts: $(placed)}
+mistakes:
+  the-known-one-again: {like: diagnose, given: {is_known: true}, fails: component}
+  declined-cards-as-successes: {like: diagnose, given: {statuses: "[^5].."}, fails: impact}

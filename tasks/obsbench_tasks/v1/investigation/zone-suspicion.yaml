@@ -1,0 +1,45 @@
+include: [_with-trace]
+tests: Tells a zone's network from one pod, one canary or one database that happens to run there.
+tags: [hard]
+scenarios: [bad-zone, bad-zone, bad-pod, slow-canary, slow-query]
+vars:
+  earned_by: [impact]
+  zone: >-
+    {{ truth.zones | one_of("zone") if not culprit
+    else (culprit.pod_history | selectattr("name", "in", culprits) | first).zone }}
+prompt: |
+  Only some requests were going wrong at {{ at | stamp }}, and the few that I opened had all touched
+  {{ zone }}. Should we drain a zone, or is it something else? For the ticket: how many requests to
+  {{ gateway }} got a 5xx or took longer than a second in the 15 minutes up to then? Count each once.
+answer:
+  bad_requests: count
+facts:
+  bad:
+    logql: >-
+      sum(count_over_time({log_type="access"} | regexp `" (?P<status>\d+) .* rt=(?P<rt>[0-9.]+)`
+      | status >= 500 or rt > 1 [15m]))
+    at: "{{ at }}"
+    pick: .[0].value
+checks:
+  - close: {id: impact, got: bad_requests, want: "{{ bad }}", within: 5%, at_least: 2}
+solutions:
+  diagnose:
+    given: {bad: status >= 500 or rt > 1}
+    then:
+      - logql: >-
+          sum(count_over_time({log_type="access"} | regexp `" (?P<status>\d+) .* rt=(?P<rt>[0-9.]+)`
+          | $(bad) [15m]))
+        at: $(at)
+        keep: {count: ".[0].value // 0"}
+    answer: {bad_requests: $(count)}
+mistakes:
+  drain-the-zone:
+    when: zone not in culprits
+    like: diagnose
+    answer: {component: $(zone), mechanism: network-degradation, trigger: none}
+    fails: component
+  errors-alone:
+    when: fault.symptom == "latency"
+    like: diagnose
+    given: {bad: status >= 500}
+    fails: impact
