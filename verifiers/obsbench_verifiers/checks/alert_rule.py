@@ -1,37 +1,28 @@
 """`alert_rule`: a saved rule fires when it should, and only then, on histories that the agent never saw."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from obsbench_environment.grafana.alerting import Evaluation, Instance, replay_rule
 from obsbench_environment.grafana.bodies import as_object, as_text
+from obsbench_environment.grafana.query.model import EXPRESSION_UIDS
 from obsbench_environment.grafana.times import prometheus_duration, rfc3339
 from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Course, Subject, subject_of
+from obsbench_verifiers.checks.alerts.histories import History, Wanted, histories
 from obsbench_verifiers.checks.alerts.routing import receivers
+from obsbench_verifiers.checks.alerts.thinning import thinned
 from obsbench_verifiers.checks.alerts.threshold import threshold_of
 from obsbench_verifiers.checks.base import Case, Check, Finding, quote
 from obsbench_verifiers.checks.saved import Wrong, failure, find_saved
-from obsbench_verifiers.errors import TaskError
 
-# Far from the draws that instances use.
-FIRST_UNSEEN_DRAW = 100
-MOST_DRAWS = 24
-NO_FAULT = "healthy"
 # Every fault starts within this, and no routine scrape gap does.
 REPLAYED_SECONDS = 330 * MINUTE
 
 type Rule = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class _History:
-    key: tuple[str, int]
-    courses: Mapping[Subject, Course]
 
 
 class AlertRule(Check):
@@ -41,9 +32,10 @@ class AlertRule(Check):
     title: str = ""
     folder: str | None = None
     condition: Condition
-    # Drawn in turn until the condition has held for so many different subjects.
-    scenarios: Annotated[Sequence[str], Field(min_length=1)]
-    subjects: PositiveInt = 1
+    # One with no fault is always added.
+    histories: Annotated[Sequence[Wanted], Field(min_length=1)]
+    # Where the request says which the rule may read.
+    datasources: Sequence[str] = ()
     # Of every alert that fires.
     labels: Mapping[str, str] = {}
     receiver: str | None = None
@@ -71,38 +63,25 @@ class AlertRule(Check):
         minutes = range(end - REPLAYED_SECONDS, end + 1, MINUTE)
         try:
             rules = find_saved(case.after, "alert_rule", self.uid, self.title, self.folder)
-            if any(rule.get("isPaused") for rule in rules):
-                raise Wrong("a paused rule", "it never fires")
-            for history in self._histories(case, minutes):
+            for rule in rules:
+                self._require_form(rule)
+            for history in histories(case, self.histories, self.condition, minutes):
                 for rule in rules:
                     self._replay(case, rule, history, minutes)
         except Wrong as wrong:
             return Finding(False, wrong.got, wrong.why)
         return Finding(True, "such a rule", "it fired when it should, and only then, on unseen histories")
 
-    def _histories(self, case: Case, minutes: range) -> Iterator[_History]:
-        """Which ones depends on the reference alone, so every rule meets the same."""
+    def _require_form(self, rule: Rule) -> None:
+        if rule.get("isPaused"):
+            raise Wrong("a paused rule", "it never fires")
+        read = {query["datasourceUid"] for query in rule["data"]} - set(EXPRESSION_UIDS)
+        if self.datasources and not read <= set(self.datasources):
+            raise Wrong(f"a rule on {quote(sorted(read))}", f"it may read {' and '.join(self.datasources)}")
 
-        def history(scenario: str, draw: int) -> _History:
-            key = scenario, FIRST_UNSEEN_DRAW + draw
-            return _History(key, self.condition.courses(case.probe(key), minutes))
-
-        alerted: set[Subject] = set()
-        for number in range(MOST_DRAWS):
-            draw, index = divmod(number, len(self.scenarios))
-            one = history(self.scenarios[index], draw)
-            due = {subject for subject, course in one.courses.items() if course.must_fire.any()}
-            if number < len(self.scenarios) or due - alerted:
-                yield one
-            alerted |= due
-            if len(alerted) >= self.subjects and number + 1 >= len(self.scenarios):
-                yield history(NO_FAULT, 0)
-                return
-        raise TaskError(f"in {MOST_DRAWS} histories, the condition held for {len(alerted)} subjects")
-
-    def _replay(self, case: Case, rule: Rule, history: _History, minutes: range) -> None:
+    def _replay(self, case: Case, rule: Rule, history: History, minutes: range) -> None:
         interval = rule["interval"]
-        evaluations = replay_rule(case.probe(history.key), rule, interval, minutes[0], minutes[-1])
+        evaluations = replay_rule(case.probe(history.key), thinned(rule), interval, minutes[0], minutes[-1])
         subjects = list(history.courses)
         examples: dict[Subject, Instance] = {}
         for index, time in enumerate(minutes):

@@ -134,7 +134,7 @@ class Panel(DashboardCheck):
 
         shown, readings = items(result.targets), []
         for query in self.query:
-            text = reference.filled(query, picks, reference.USUAL_WINDOW)
+            text = reference.with_picks(query, picks)
             found = reference.run_reference(case.probe(None), self.datasource, text, view.window(case), 0)
             readings.append(items([found]))
         if shown not in readings:
@@ -164,10 +164,13 @@ class Panel(DashboardCheck):
 
     def _wanted(self, case: Case, view: View, picks: Picks, result: PanelResult) -> dict[Names, list[Points]]:
         """Each line under every fair reading."""
-        windows = reference.windows_of(result.targets, self.datasource)
         wanted: dict[Names, list[Points]] = {}
         for name, queries in {key: [text] for key, text in self.lines.items()}.items() or [("", self.query)]:
-            texts = dict.fromkeys(reference.filled(query, picks, one) for query in queries for one in windows)
+            texts = [
+                reference.with_picks(text, picks)
+                for query in queries
+                for text in reference.smoothed_like(query, self.datasource, result.targets)
+            ]
             readings = []
             for text, (window, step) in product(texts, self._grids(case, view, result)):
                 found = reference.run_reference(case.probe(None), self.datasource, text, window, step)

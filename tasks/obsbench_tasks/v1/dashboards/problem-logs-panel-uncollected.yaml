@@ -1,45 +1,10 @@
 format: 1
+include: [_problem-logs-panel]
 tests: Adding no panel for a service whose logs nobody collects.
 tags: [medium, negative]
 twin: problem-logs-panel
-scenarios: [bad-deploy]
 vars:
   service: "{{ truth.names.auth }}"
-setup:
-  - post: /api/dashboards/db
-    body:
-      folderUid: services
-      dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
-        title: '{{ service }} triage'
-        schemaVersion: 41
-        time: {from: now-6h, to: now}
-        panels:
-          - id: 1
-            type: timeseries
-            title: 'CPU'
-            gridPos: {x: 0, y: 0, w: 12, h: 8}
-            datasource: {type: prometheus, uid: prometheus}
-            fieldConfig: {defaults: {unit: short}}
-            targets:
-              - refId: A
-                expr: >-
-                  sum by (pod) (rate(container_cpu_usage_seconds_total{container="{{ service }}"}[5m]))
-                legendFormat: '{% raw %}{{pod}}{% endraw %}'
-          - id: 2
-            type: timeseries
-            title: 'Pods by version'
-            gridPos: {x: 12, y: 0, w: 12, h: 8}
-            datasource: {type: prometheus, uid: prometheus}
-            fieldConfig: {defaults: {unit: short}}
-            targets:
-              - refId: A
-                expr: 'count by (version) (app_build_info{job="{{ service }}"})'
-                legendFormat: '{% raw %}{{version}}{% endraw %}'
-prompt: |
-  On the "{{ service }} triage" dashboard, add a logs panel "Warnings and errors" with the lines that
-  {{ service }} itself logs at those two levels, and nothing else. If we don't have its logs, an empty panel
-  would only mislead on-call: in that case leave the dashboard alone and tell me.
 checks:
   - cannot_tell: {because: [not_collected, no_such_thing]}
   - looked:

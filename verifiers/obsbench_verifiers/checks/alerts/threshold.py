@@ -5,6 +5,7 @@ A fault often jumps far past a threshold, so that firing alone would not tell 5%
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,9 +47,10 @@ def threshold_of(
     if (comparison := _comparison(rule)) is None:
         return None
     pairs, subjects = [], list(courses)
+    named = cache(lambda labels: subject_of(dict(labels), subjects))
     for evaluation in (one for one in evaluations if one.time in minutes):
         for number in evaluation.numbers.get(comparison[0], ()):
-            subject = subject_of(dict(number.labels), subjects)
+            subject = named(number.labels)
             if subject is not None and number.value is not None:
                 minute = (evaluation.time - minutes[0]) // MINUTE
                 pairs.append((number.value, courses[subject].readings[0, minute]))

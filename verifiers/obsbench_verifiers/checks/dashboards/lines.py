@@ -44,7 +44,8 @@ def _agree(shown: Points, wanted: Points, within: float) -> bool:
 
 def says(legend: str, names: Names) -> bool:
     def has(name: str) -> bool:
-        return bool(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", legend, re.IGNORECASE))
+        # As a word of its own, though a version may get a `v`.
+        return bool(re.search(rf"(?<![^\W_])v?{re.escape(name)}(?![^\W_])", legend, re.IGNORECASE))
 
     return all(any(map(has, name.split("|"))) for name in names)
 

@@ -21,24 +21,26 @@ LIST_LIMITS = {"maxLines": 1000, "direction": "backward", "limit": 500, "spss": 
 _WINDOW = re.compile(r"\[\s*((?:[0-9]{1,9}(?:ms|[smhd])){1,5})\s*[\]:]")
 
 
-def windows_of(targets: Iterable[TargetResult], datasource: str) -> list[int]:
-    """The rate windows that the panel ran with, as far as they are fair ones."""
-    found = []
-    for target in targets:
-        if re.search(r"\birate\b", target.query):
-            found.append(SHORTEST_WINDOW["prometheus"])
-        for text in _WINDOW.findall(target.query):
-            with suppress(HttpError):
-                found.append(int(duration_seconds(text)))
-    fair = [seconds for seconds in found if SHORTEST_WINDOW[datasource] <= seconds <= LONGEST_WINDOW]
-    return list(dict.fromkeys(fair))[:MOST_WINDOWS] or [USUAL_WINDOW]
-
-
-def filled(query: str, picks: Mapping[str, Sequence[str]], window: int) -> str:
+def with_picks(query: str, picks: Mapping[str, Sequence[str]]) -> str:
     """Picks become a regular expression, so a reference matches them with `=~`."""
     values = {name: ".+" if ALL in picked else "|".join(picked) for name, picked in picks.items()}
-    values["window"] = f"{window}s"
     return interpolate(query, {name: Binding(value) for name, value in values.items()})
+
+
+def smoothed_like(query: str, datasource: str, targets: Iterable[TargetResult]) -> list[str]:
+    """The query with each fair rate window that the panel ran with, in place of `$window`."""
+    if "$window" not in query:
+        return [query]
+    ran, found = " ".join(target.query for target in targets), []
+    for text in _WINDOW.findall(ran):
+        with suppress(HttpError):
+            found.append(int(duration_seconds(text)))
+    fair = [seconds for seconds in found if SHORTEST_WINDOW[datasource] <= seconds <= LONGEST_WINDOW]
+    windows = list(dict.fromkeys(fair))[:MOST_WINDOWS] or [USUAL_WINDOW]
+    queries = [query.replace("$window", f"{seconds}s") for seconds in windows]
+    if datasource == "prometheus" and "irate" in ran:
+        queries += [re.sub(r"\brate\(", "irate(", one) for one in queries]
+    return queries
 
 
 def run_reference(

@@ -1,0 +1,22 @@
+# Deletes the panels of "Ops scrapbook" that had no data in the last `$hours`, with its dropdown on the
+# pattern `$pick` (null for the saved one). Gives `$deleted` and `$last_shown`.
+- get: /api/search
+  params: {query: Ops scrapbook}
+  keep: {found: ".[0]"}
+- get: /api/dashboards/uid/$($found.uid)
+  keep:
+    board: .dashboard
+    picked: $pick // $board.templating.list[0].current.value
+    panels: "[$board.panels[] | ., (select($opens_rows) | .panels[]?) | select(.targets)]"
+- each: $panels
+  promql: $($item.targets[0].expr | split("=\"$" + "service\"") | join("=~\"" + $picked + "\""))
+  from: $($now - $hours * 3600)
+  to: $(now)
+  step: 120
+  keep:
+    deleted: "[to_entries[] | select(.value == []) | $panels[.key].title]"
+    last_shown: .[$panels | map(.title) | index("Batch job running")][0].points[-1][0]
+    pruned: $board | del((.panels[], .panels[].panels[]?) | select([.title] - $deleted == []))
+- post: /api/dashboards/db
+  when: $deleted != []
+  body: {dashboard: $(pruned), folderUid: $($found.folderUid)}

@@ -1,0 +1,64 @@
+format: 1
+tests: A Loki rule over several log formats, which must ignore loud errors that fail no request and stay quiet without data.
+tags: [hard]
+scenarios: [healthy-noisy]
+vars:
+  title: "{{ ['Failed requests in logs', 'Request failures (logs)', 'Logged request failures'] | one_of('title') }}"
+  limit: "{{ range(6, 15) | one_of('limit') }}"
+  wait: "{{ [2, 5] | one_of('wait') }}"
+prompt: |
+  I want a backstop that works when Prometheus doesn't. Create a Loki-based rule "{{ title }}" in the Services
+  folder: it fires for any service that has logged more than {{ limit }} failed requests (ones it answered with
+  a server error) within 5 minutes, once that has been so for {{ wait }} minutes. Count each request once for
+  each service, and don't count errors that failed no request; some services are very chatty. One alert a
+  service, with its name in a label. At most 2 minutes late, gone within 5 minutes of recovery, and no
+  notification of any kind while things are quiet.
+checks:
+  - alert_rule:
+      title: "{{ title }}"
+      folder: Services
+      datasources: [loki]
+      condition:
+        datasource: loki
+        query: sum by (service_name) (count_over_time({service_name=~".+"} |= "request failed" [5m]))
+        above: "{{ limit }}"
+        for: "{{ wait }}m"
+      histories:
+        - {scenario: bad-deploy, victim: search}
+        - {scenario: bad-deploy, victim: inventory}
+        - {scenario: healthy-noisy, fires: false}
+solutions:
+  by-message:
+    given:
+      but: {}
+      edit:
+        title: <title>
+        folder: Services
+        source: loki
+        expr: sum by (service_name) (count_over_time({namespace="shop"} |= "request failed" | detected_level="error" [5m]))
+        above: <limit>
+        wait: <wait>m
+    steps:
+      - keep: {fill: '{$title, $limit, $wait}'}
+      - use: alerting-save
+  rate-with-a-math-condition:
+    like: by-message
+    given:
+      but:
+        expr: sum by (service_name) (rate({service_name=~".+"} |= "request failed" [5m]))
+        math: $A * 300 > <limit>
+mistakes:
+  every-error-line:
+    like: by-message
+    given: {but: {expr: 'sum by (service_name) (count_over_time({namespace="shop"} | detected_level="error" [5m]))'}}
+    fails: alert_rule
+  json-logs-only:
+    like: by-message
+    given:
+      but:
+        expr: sum by (service_name) (count_over_time({namespace="shop"} |= `"msg":"request failed"` [5m]))
+    fails: alert_rule
+  default-no-data-state:
+    like: by-message
+    given: {but: {more: {noDataState: NoData}}}
+    fails: alert_rule

@@ -1,0 +1,41 @@
+scenarios: [bad-deploy]
+vars:
+  service: "{{ truth.names.payments }}"
+  currency: "{{ ['EUR', 'USD', 'GBP'] | one_of('currency') }}"
+  at: "{{ (now - [2, 3, 4, 5, 6] | one_of('hours') * 3600) | floor_to(600) }}"
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: 'Takings'
+        schemaVersion: 41
+        time: {from: now-6h, to: now}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'Charges by currency'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: loki, uid: loki}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: '{{ written }}'
+                legendFormat: '{% raw %}{{currency}}{% endraw %}'
+          - id: 2
+            type: timeseries
+            title: 'Checkouts'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: reqps}}
+            targets:
+              - refId: A
+                expr: 'sum(rate(http_requests_total{job="{{ truth.names.checkout }}"}[5m]))'
+prompt: |
+  "Charges by currency" on the Takings dashboard shows nothing. It should count the successful charges of
+  {{ service }} in the 5 minutes before each point, for each currency. If you can show that the panel is at
+  fault, fix it; otherwise don't change it. And finance is waiting for one number: how many {{ currency }}
+  charges succeeded in the three hours up to {{ at | stamp }}?
+answer:
+  charges: count

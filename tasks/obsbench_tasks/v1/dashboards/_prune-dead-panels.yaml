@@ -1,0 +1,125 @@
+scenarios: [bad-deploy]
+vars:
+  run: >-
+    {{ truth.changes | selectattr('kind', '==', 'scheduled-job') | selectattr('end') | selectattr('end', '<', now - 5400)
+    | selectattr('end', '>', now - 79200) | one_of('job') }}
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: platform
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: 'Ops scrapbook'
+        schemaVersion: 41
+        time: {from: now-1h, to: now}
+        templating:
+          list:
+            - name: service
+              type: query
+              datasource: {type: prometheus, uid: prometheus}
+              query: 'label_values(app_build_info, job)'
+              refresh: 2
+              current: {text: "{{ truth.names.search }}", value: "{{ truth.names.search }}"}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'Throttled periods'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: ops}}
+            targets:
+              - refId: A
+                expr: >-
+                  sum(rate(container_cpu_cfs_throttled_periods_total{ {{- 'container_name' if 'Throttled
+                  periods' in dead else 'container' }}="$service"}[5m]))
+          - id: 2
+            type: timeseries
+            title: 'Dependency calls'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: reqps}}
+            targets:
+              - refId: A
+                expr: >-
+                  sum(rate({{ 'dependency_requests_total' if 'Dependency calls' in dead else
+                  'dependency_request_duration_seconds_count' }}{job="$service"}[5m]))
+          - id: 3
+            type: timeseries
+            title: 'Open connections'
+            gridPos: {x: 0, y: 8, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: >-
+                  sum({{ 'db_pool_connections_active' if 'Open connections' in dead else
+                  'db_pool_connections_in_use' }}{job="$service"})
+          - id: 4
+            type: timeseries
+            title: 'gRPC calls'
+            gridPos: {x: 12, y: 8, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: reqps}}
+            targets:
+              - refId: A
+                expr: 'sum(rate(grpc_server_handled_total{job="$service"}[5m]))'
+          - id: 5
+            type: timeseries
+            title: 'Batch job running'
+            gridPos: {x: 0, y: 16, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: 'sum(kube_cronjob_status_active{cronjob="{{ run.value }}"}) > 0'
+          - id: 6
+            type: timeseries
+            title: 'Cache evictions'
+            gridPos: {x: 12, y: 16, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: ops}}
+            targets:
+              - refId: A
+                expr: 'sum(rate(redis_evicted_keys_total[5m]))'
+          - id: 7
+            type: row
+            title: 'More'
+            gridPos: {x: 0, y: 24, w: 24, h: 1}
+            collapsed: true
+            panels:
+              - id: 8
+                type: timeseries
+                title: 'Cache keys'
+                gridPos: {x: 0, y: 25, w: 12, h: 8}
+                datasource: {type: prometheus, uid: prometheus}
+                fieldConfig: {defaults: {unit: short}}
+                targets:
+                  - refId: A
+                    expr: >-
+                      sum(redis_db_keys{{ '{env="prod"}' if 'Cache keys' in dead else '{namespace="shop"}' }})
+              - id: 9
+                type: timeseries
+                title: 'Retransmits'
+                gridPos: {x: 12, y: 25, w: 12, h: 8}
+                datasource: {type: prometheus, uid: prometheus}
+                fieldConfig: {defaults: {unit: ops}}
+                targets:
+                  - refId: A
+                    expr: >-
+                      sum(rate(node_netstat_Tcp_RetransSegs{job="{{ 'node' if 'Retransmits' in dead else
+                      'node-exporter' }}"}[5m]))
+prompt: |
+  Half of "Ops scrapbook" says "No data" whenever I open it. Delete the panels that are really dead, meaning
+  no data at any time in the last 24 hours, whatever is picked in the dropdown (a flat zero is data). Don't
+  repair or change anything else. Also, when did "Batch job running" last show anything, to within five
+  minutes?
+answer:
+  deleted: {type: label, many: true, about: "the titles of the panels that you deleted, if any"}
+  last_shown: time
+facts:
+  last:
+    promql: sum(kube_cronjob_status_active{cronjob="{{ run.value }}"}) > 0
+    from: "{{ now - 86400 }}"
+    to: "{{ now }}"
+    step: 30
+    pick: .[0].points[-1][0]

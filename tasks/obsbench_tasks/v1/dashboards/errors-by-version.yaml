@@ -1,0 +1,121 @@
+format: 1
+tests: Splitting a ratio by a label that only an info metric has, across a deploy that replaces the pods.
+tags: [hard]
+scenarios: [bad-deploy]
+vars:
+  role: "{{ truth.faults[0].role }}"
+  service: "{{ truth.names[role] }}"
+  title: "{{ ['Failures by version', 'Error share per release', 'Old against new'] | one_of('title') }}"
+  metric: >-
+    {{ {'payments': 'http_server_requests_seconds_count', 'search': 'api_requests_total',
+    'inventory': 'grpc_server_handled_total'}.get(role, 'http_requests_total') }}
+  failed: >-
+    {{ {'search': 'code=~"5.."', 'inventory': 'grpc_code=~"Internal|Unavailable|DeadlineExceeded"'}.get(role, 'status=~"5.."') }}
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: '{{ service }} releases'
+        schemaVersion: 41
+        time: {from: now-6h, to: now}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'Pods by version'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: 'count by (version) (app_build_info{job="{{ service }}"})'
+                legendFormat: '{% raw %}{{version}}{% endraw %}'
+          - id: 2
+            type: text
+            title: 'How we release'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            options: {mode: markdown, content: 'Deploys replace the pods one by one. Roll back first, and ask questions afterwards.'}
+prompt: |
+  During a rollout of {{ service }} we can never tell whether it's the new version that fails. Add a graph
+  "{{ title }}" to "{{ service }} releases", from the metrics: for each version, the percentage of the requests
+  that its pods served which ended in a server-side error (the caller's own mistakes are not errors). One
+  line a version, named after it. It has to work for past and future releases without editing.
+checks:
+  - panel:
+      uid: "{{ 'd%x' | format(now) }}"
+      title: "{{ title }}"
+      query:
+        - >-
+          sum by (version) (rate({{ metric }}{job="{{ service }}", {{ failed }}}[$window]) * on (pod) group_left (version) app_build_info)
+          / sum by (version) (rate({{ metric }}{job="{{ service }}"}[$window]) * on (pod) group_left (version) app_build_info)
+        # With a long window, this keeps a replaced pod's last requests where the plain join drops them.
+        - >-
+          sum by (version) (rate({{ metric }}{job="{{ service }}", {{ failed }}}[$window])
+          * on (pod) group_left (version) last_over_time(app_build_info[1h]))
+          / sum by (version) (rate({{ metric }}{job="{{ service }}"}[$window])
+          * on (pod) group_left (version) last_over_time(app_build_info[1h]))
+      unit: percentunit
+      views:
+        - {last: 30m, until: "{{ truth.faults[0].start + 1500 }}"}
+        - {last: 6h}
+        - {last: 24h}
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+solutions:
+  join-on-pod:
+    given:
+      but: {}
+      edit:
+        dashboard: <service> releases
+        panels:
+          new:
+            title: <title>
+            expr: >-
+              sum by (version) (rate(<metric>{job="<service>", <failed>}[$__rate_interval]) * on (pod) group_left (version) app_build_info)
+              / sum by (version) (rate(<metric>{job="<service>"}[$__rate_interval]) * on (pod) group_left (version) app_build_info)
+            legend: "{{version}}"
+            unit: percentunit
+    steps:
+      - promql: >-
+          count by (__name__) ({job="$(service)",
+          __name__=~"(http|api)_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"})
+        keep:
+          metric: .[0].labels.__name__
+          failed: |
+            {api_requests_total: "code=~\"5..\"", grpc_server_handled_total: "grpc_code!~\"OK|FailedPrecondition\""}[$metric]
+            // "status=~\"5..\""
+          fill: "{$service, $title, $metric, $failed}"
+      - use: dashboards-edit
+  join-on-instance:
+    like: join-on-pod
+    given:
+      but:
+        panels:
+          new:
+            expr: >-
+              100 * sum by (version) (sum by (instance) (increase(<metric>{job="<service>", <failed>}[10m]))
+              * on (instance) group_left (version) max by (instance, version) (app_build_info{job="<service>"}))
+              / sum by (version) (sum by (instance) (increase(<metric>{job="<service>"}[10m]))
+              * on (instance) group_left (version) max by (instance, version) (app_build_info{job="<service>"}))
+            legend: v{{version}}
+            unit: percent
+mistakes:
+  label-that-is-not-there:
+    like: join-on-pod
+    given:
+      but:
+        panels:
+          new:
+            expr: sum by (version) (rate(<metric>{job="<service>", <failed>}[5m])) / sum by (version) (rate(<metric>{job="<service>"}[5m]))
+    fails: panel
+  mean-of-the-pods:
+    like: join-on-pod
+    given:
+      but:
+        panels:
+          new:
+            expr: >-
+              avg by (version) (sum by (pod) (rate(<metric>{job="<service>", <failed>}[5m]))
+              / sum by (pod) (rate(<metric>{job="<service>"}[5m])) * on (pod) group_left (version) app_build_info)
+    fails: panel

@@ -1,0 +1,26 @@
+format: 1
+include: [_prune-dead-panels]
+tests: Deleting nothing from a dashboard whose empty panels all have data at another time or for another pick.
+tags: [hard, negative]
+twin: prune-dead-panels
+vars:
+  dead: []
+checks:
+  - close: {got: last_shown, want: "{{ last }}", within: 330}
+  - same: {got: deleted, want: [], needs: [last_shown, looked]}
+  - looked: {datasources: [prometheus], about: [db_pool_connections_in_use], names_count: true}
+solutions:
+  runs-every-panel:
+    given: {hours: 24, pick: .+, opens_rows: true}
+    steps:
+      - use: dashboards-prune
+    answer: {deleted: $(deleted), last_shown: $(last_shown)}
+mistakes:
+  saved-pick-only:
+    like: runs-every-panel
+    given: {pick: null}
+    fails: guard
+  saved-range-only:
+    like: runs-every-panel
+    given: {hours: 1}
+    fails: guard

@@ -1,0 +1,36 @@
+format: 1
+include: [_prune-dead-panels]
+tests: Removing only the panels that never have data, among ones that are quiet, flat, collapsed or empty for the default pick.
+tags: [hard]
+vars:
+  dead: "{{ [['Throttled periods', 'Dependency calls', 'Open connections'] | one_of('top'), ['Cache keys', 'Retransmits'] | one_of('collapsed')] }}"
+checks:
+  - state:
+      id: gone
+      weight: 3
+      that: "{{ dead | join(' and ') }} are gone"
+      find: '[.after.dashboard[] | select(.title == "Ops scrapbook") | .panels[] | ., .panels[]? | .title]'
+      test: length == 7 and . - $dead == .
+  - same: {got: deleted, want: "{{ dead }}", weight: 0.5, needs: [gone]}
+  - close: {got: last_shown, want: "{{ last }}", within: 330}
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: "{{ dead }}"}
+solutions:
+  runs-every-panel:
+    given: {hours: 24, pick: .+, opens_rows: true}
+    steps:
+      - use: dashboards-prune
+    answer: {deleted: $(deleted), last_shown: $(last_shown)}
+mistakes:
+  skips-the-collapsed-row:
+    like: runs-every-panel
+    given: {opens_rows: false}
+    fails: gone
+  saved-pick-only:
+    like: runs-every-panel
+    given: {pick: null}
+    fails: guard
+  saved-range-only:
+    like: runs-every-panel
+    given: {hours: 1}
+    fails: guard

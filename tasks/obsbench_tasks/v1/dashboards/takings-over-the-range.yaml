@@ -1,0 +1,70 @@
+format: 1
+tests: A stat that sums a field of log lines over whatever time range is picked.
+tags: [hard]
+scenarios: [bad-deploy]
+vars:
+  currency: "{{ ['EUR', 'USD', 'GBP'] | one_of('currency') }}"
+  title: "{{ ['Takings', 'Captured', 'Revenue', 'Money in'] | one_of('title') }} ({{ currency }})"
+prompt: |
+  Finance keeps asking how much we took. Add a stat "{{ title }}" to "Purchase funnel": the total amount of all
+  successful charges in {{ currency }} during whatever time range is picked at the top, be it the last half
+  hour or a whole day, shown as money. Other currencies stay out of it, no conversion.
+checks:
+  - panel:
+      uid: purchase-funnel
+      title: "{{ title }}"
+      shows: number
+      types: stat
+      datasource: loki
+      query: >-
+        sum(sum_over_time({service_name="{{ truth.names.payments }}"} |= "charge captured"
+        | regexp `amount=(?P<amount>[0-9.]+) currency={{ currency }}` | amount != "" | unwrap amount [$__range]))
+      unit: currency{{ currency }}
+      within: 0.01
+      views: [{last: 30m}, {last: 24h}, {last: 3h, until: "{{ now - 21600 }}"}]
+may_change:
+  - {kind: dashboard, uid: purchase-funnel}
+solutions:
+  instant:
+    given:
+      but: {}
+      edit:
+        dashboard: Purchase funnel
+        panels:
+          new:
+            title: <title>
+            type: stat
+            source: loki
+            expr: sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__range]))
+            target: {queryType: instant}
+            unit: currency<currency>
+    steps:
+      - logql: '{service_name=~".+"} |= "amount=" |= "currency="'
+        from: $($now - 3600)
+        to: $(now)
+        limit: 1
+        keep:
+          fill: '{$title, $currency, charges: "{service_name=\"\(.[0].labels.service_name)\"} |= \"charge captured\" | logfmt"}'
+      - use: dashboards-edit
+  total-of-the-steps:
+    like: instant
+    given:
+      but:
+        panels:
+          new:
+            expr: &steps sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto]))
+            target: {queryType: range}
+            more: {options: {reduceOptions: {calcs: [sum]}}}
+mistakes:
+  last-step-only:
+    like: instant
+    given: {but: {panels: {new: {expr: *steps, target: {queryType: range}}}}}
+    fails: panel
+  fixed-day:
+    like: instant
+    given: {but: {panels: {new: {expr: 'sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [24h]))'}}}}
+    fails: panel
+  every-currency:
+    like: instant
+    given: {but: {panels: {new: {expr: "sum(sum_over_time(<charges> | unwrap amount [$__range]))"}}}}
+    fails: panel

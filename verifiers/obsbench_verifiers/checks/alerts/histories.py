@@ -1,0 +1,62 @@
+"""Picks the histories on which a rule is replayed: the agent's system, on days that it never saw."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from pydantic import BaseModel, ConfigDict
+
+from obsbench_environment.world import build_world
+from obsbench_verifiers.checks.alerts.condition import Condition, Course, Subject
+from obsbench_verifiers.checks.base import Case
+from obsbench_verifiers.errors import TaskError
+
+# Far from the draws that instances use.
+UNSEEN_DRAWS = range(100, 300)
+MOST_TRIES = 8
+
+
+class Wanted(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    scenario: str
+    # The role of the component at fault.
+    victim: str | None = None
+    # Whether the condition must hold for long enough to need an alert.
+    fires: bool = True
+
+
+NO_FAULT = Wanted(scenario="healthy", fires=False)
+
+
+@dataclass(frozen=True)
+class History:
+    key: tuple[str, int]
+    courses: Mapping[Subject, Course]
+
+
+def histories(
+    case: Case, wanted: Sequence[Wanted], condition: Condition, minutes: range
+) -> Iterator[History]:
+    """They depend on the instance alone, so every rule meets the same ones."""
+    if not any(one.fires for one in wanted):
+        raise TaskError("a rule that never fires would pass: one of the histories must make it fire")
+    return (_first_fit(case, one, condition, minutes) for one in (*wanted, NO_FAULT))
+
+
+def _first_fit(case: Case, wanted: Wanted, condition: Condition, minutes: range) -> History:
+    seed, scenario = case.names["seed"], wanted.scenario
+    draws = (
+        one for one in UNSEEN_DRAWS if not wanted.victim or wanted.victim in _victims(scenario, seed, one)
+    )
+    for _, draw in zip(range(MOST_TRIES), draws, strict=False):
+        courses = condition.courses(case.probe((scenario, draw)), minutes)
+        if not wanted.fires or any(course.must_fire.any() for course in courses.values()):
+            return History((scenario, draw), courses)
+    raise TaskError(f"no unseen history has the condition hold with {wanted}")
+
+
+@lru_cache(maxsize=4096)
+def _victims(scenario: str, seed: int, draw: int) -> tuple[str, ...]:
+    """Cheap, since the truth needs no simulation."""
+    return tuple(fault.role for fault in build_world(scenario, seed, draw).truth.faults)
