@@ -13,6 +13,7 @@ MAX_GROUP_BYS = 5
 MAX_TAG_VALUE_BYTES = 1_000_000
 
 MAX_NESTING = 200
+# Enough to compile any fair query's regular expressions many times over.
 PARSE_SECONDS = 2.0
 # Spans and their attributes in one search reply.
 MAX_REPLY_ITEMS = 1_000_000

@@ -44,8 +44,8 @@ def as_protobuf_json(groups: list[Json]) -> list[Json]:
 
 def as_protobuf(groups: list[Json], wrapped: bool) -> bytes:
     """What a real Grafana asks for. Tempo's `Trace` has the layout of OTLP's `TracesData`."""
-    from google.protobuf.json_format import ParseDict
-    from google.protobuf.wrappers_pb2 import BytesValue
+    from google.protobuf.json_format import ParseDict  # type: ignore[import-untyped]
+    from google.protobuf.wrappers_pb2 import BytesValue  # type: ignore[import-untyped]
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
     trace: bytes = ParseDict({"resourceSpans": as_protobuf_json(groups)}, TracesData()).SerializeToString()

@@ -8,7 +8,12 @@ import pyarrow as pa
 
 from obsbench_environment.stores.traceql.expressions import Evaluator
 from obsbench_environment.stores.traceql.index import Index
-from obsbench_environment.stores.traceql.limits import MAX_QUERY_BYTES, MAX_TAG_VALUE_BYTES, BadQuery
+from obsbench_environment.stores.traceql.limits import (
+    MAX_QUERY_BYTES,
+    MAX_TAG_VALUE_BYTES,
+    BadQuery,
+    new_deadline,
+)
 from obsbench_environment.stores.traceql.search import TAG_INTRINSICS
 from obsbench_environment.stores.traceql.spansets import evaluate
 from obsbench_environment.stores.traceql.syntax import nodes as n
@@ -50,8 +55,9 @@ def _read_filter(query: str) -> n.Stage | None:
             return None
         else:
             terms[-1] += piece.translate({40: " ", 41: " "}) if piece[0] not in '"`' else piece
-    whole = []
+    whole, deadline = [], new_deadline()
     for term in filter(str.strip, terms):
+        deadline.check()
         with suppress(ValueError):
             parse(f"{{{term}\n}}")
             whole.append(term)

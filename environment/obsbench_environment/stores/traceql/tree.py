@@ -51,7 +51,8 @@ def _parent_rows(traces: Traces, trace: Rows) -> Rows:
     salt = trace.astype(np.uint64) * _MIXER
     found = pc.index_in(traces.parent_id + salt, value_set=pa.array(traces.span_id + salt))
     rows = found.fill_null(-1).to_numpy().astype(np.intp)
-    return np.where((traces.parent_id != 0) & (trace[rows] == trace), rows, -1)
+    parents: Rows = np.where((traces.parent_id != 0) & (trace[rows] == trace), rows, -1)
+    return parents
 
 
 def _levels(parent: Rows, is_root: Mask) -> list[Rows]:
@@ -79,8 +80,8 @@ def related(tree: Tree, op: str, left: Rows, left_sets: Rows, right: Rows, right
         case "<":
             found = _count(left_base + tree.parent.take(left), own) > 0
         case "~":
-            found = _count(left_base + tree.parent.take(left), base + tree.parent.take(right))
-            found = found > _count(others, own)
+            family = _count(left_base + tree.parent.take(left), base + tree.parent.take(right))
+            found = family > _count(others, own)
         case "<<":
             others = np.sort(others)
             following = np.append(others, np.iinfo(np.intp).max)[np.searchsorted(others, own, "right")]

@@ -9,6 +9,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
+from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.parsing import (
     MAX_INT64,
     parse_go_duration,
@@ -35,8 +36,12 @@ _VALUE_TOKENS = {"NAME": "IDENTIFIER", "$END": "$end"} | {
 
 
 def read_tree(text: str) -> n.Query:
+    steps = _parser().parse_interactive(text)
+    deadline = Deadline(400, "invalid TraceQL query: it takes too long to compile", limits.PARSE_SECONDS)
     try:
-        tree: Any = _parser().parse(text)
+        for _ in steps.iter_parse():
+            deadline.check()
+        tree: Any = steps.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedCharacters as error:
         reasons = dict.fromkeys('"`', "literal not terminated") | {
             "'": "syntax error: unexpected ', strings take double quotes or backticks"

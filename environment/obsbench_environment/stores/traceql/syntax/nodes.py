@@ -46,7 +46,7 @@ class Static:
             case "duration":
                 return format_go_duration(self.value)
             case "status" | "kind":
-                return KEYWORDS[self.type][self.value]
+                return KEYWORDS[self.type][int(self.value)]
             case "bool":
                 return str(self.value).lower()
             case "nil":
