@@ -209,16 +209,19 @@ class Evaluator:
         return operators.matches(self.values(node, rows), "=", n.TRUE, size)
 
     def _matches(self, attribute: n.Attribute, op: str, static: n.Static, rows: Rows) -> Mask:
-        if (
-            attribute.scope
-            and attribute.level == "span"
-            and _Condition(op, static) in self._conditions.get(attribute, ())
-        ):
-            values = self.stored(attribute, rows)
-            # Whatever passes this test was fetched for it, so the fetch need not be run.
-            if all(_fetches(attribute, part, static) for part in values):
-                return operators.matches(values, op, static, len(rows))
-        return operators.matches(self.fetched(attribute, rows), op, static, len(rows))
+        """The fetch tries each condition on the attribute, so it runs only where it could matter."""
+        first = attribute.scoped[0]
+        if attribute.level != "span" or _Condition(op, static) not in self._conditions.get(first, ()):
+            return operators.matches(self.fetched(attribute, rows), op, static, len(rows))
+        certain: list[Part] = []
+        doubtful: list[Part] = []
+        for own in attribute.scoped:
+            for part in self.stored(own, rows):
+                (certain if own == first and _fetches(own, part, static) else doubtful).append(part)
+        held = operators.matches(certain, op, static, len(rows))
+        if doubtful and len(places := np.flatnonzero(operators.matches(doubtful, op, static, len(rows)))):
+            held[places] = operators.matches(self.fetched(attribute, rows[places]), op, static, len(places))
+        return held
 
 
 def _fetches(attribute: n.Attribute, part: Part, static: n.Static) -> bool:

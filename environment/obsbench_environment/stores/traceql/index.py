@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from obsbench_environment.stores.traceql.syntax.nodes import INTRINSIC_TYPES, Attribute, intrinsic
@@ -12,6 +13,7 @@ from obsbench_environment.stores.traceql.tree import Tree, build_tree
 from obsbench_environment.stores.traceql.values import Part, Rows, Values, from_arrow, take
 from obsbench_environment.world.snapshot.traces import attribute_columns
 from obsbench_environment.world.telemetry import AttributeColumns, Traces
+from obsbench_environment.world.text import hexadecimal, strings
 
 SERVICE = Attribute("resource", "service.name")
 
@@ -123,7 +125,7 @@ class Index:
                 return self._of_root(intrinsic("name") if name == "rootName" else SERVICE)
             case "instrumentation:name" | "instrumentation:version":
                 texts = [getattr(scope, name.partition(":")[2]) for scope in traces.scopes]
-                return take(from_arrow(pa.array(texts, pa.string())), traces.scope)
+                return take(from_arrow(strings(texts)), traces.scope)
             case "trace:id":
                 return take(_ids(traces.trace_ids), self.trace)
             case "link:traceID":
@@ -159,8 +161,8 @@ class Index:
         for part in take(self.column(attribute), self.roots):
             if part.type == "string":
                 known = (self.roots >= 0) & (True if part.valid is None else part.valid)
-                texts = part.words.take(pa.array(part.data, mask=~known)).fill_null("")
-                return take(from_arrow(texts), self.trace)
+                words = from_arrow(pa.concat_arrays([part.words, strings([""])]))
+                return take(words, np.where(known, part.data, len(part.words)).take(self.trace))
         return []
 
 
@@ -171,7 +173,6 @@ def id_text(name: str, text: str) -> str:
 
 
 def _ids(ids: NDArray[np.uint64]) -> Values:
-    digits = 32 if ids.ndim == 2 else 16
-    fixed = np.frombuffer(ids.astype(">u8").tobytes().hex().encode(), f"S{digits}")
-    texts = np.char.lstrip(fixed, b"0") if ids.ndim == 2 and len(ids) else fixed
-    return from_arrow(pa.array(texts).cast(pa.string()))
+    if ids.ndim == 1:
+        return from_arrow(hexadecimal(ids, 16))
+    return from_arrow(pc.ascii_ltrim(hexadecimal(ids, 32), "0"))

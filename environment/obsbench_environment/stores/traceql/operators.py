@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from obsbench_environment.stores.logql.columns import strings, to_mask
 from obsbench_environment.stores.parsing import compile_regex
 from obsbench_environment.stores.traceql.limits import BadQuery
 from obsbench_environment.stores.traceql.syntax.nodes import NUMERIC, Static
@@ -52,7 +53,7 @@ def matches(values: Values, op: str, static: Static, size: int) -> Mask:
         elif part.type != "string":
             found = _ON_NUMBERS[op](part.data, static.value)
         elif len(part.words) > size:
-            found = _compare_text(op, part.words.take(part.data), static.value)
+            found = _compare_text(op, part.decoded(), static.value)
         else:
             found = _compare_text(op, part.words, static.value).take(part.data)
         held |= found if part.valid is None else found & part.valid
@@ -65,15 +66,15 @@ def compare(op: str, left: Values, right: Values, size: int) -> Mask:
         if other.type == "array" and one.type != "array":
             found = compare(MIRRORED.get(op, op), [other], [one], size)
         elif one.type == "array" and other.type != "array":
-            lists = one.words.take(one.data)
+            lists = one.decoded()
             owners = pc.list_parent_indices(lists).to_numpy()
             fitting = compare(op, from_arrow(lists.flatten()), [other.take(owners)], len(owners))
             found = np.bincount(owners[fitting], minlength=size) > 0
         elif not _comparable(one.type, op, other.type):
             continue
         elif one.type == "string":
-            operand = other.words[0].as_py() if "~" in op else other.words.take(other.data)
-            found = _compare_text(op, one.words.take(one.data), operand)
+            operand = other.words[0].as_py() if "~" in op else other.decoded()
+            found = _compare_text(op, one.decoded(), operand)
         else:
             found = _ON_NUMBERS[op](one.data, other.data)
         valid = both(one.valid, other.valid)
@@ -91,8 +92,10 @@ def _compare_text(op: str, texts: Any, operand: Any) -> Mask:
     if "~" in op:
         found = pc.match_substring_regex(texts, anchored(operand))
     else:
-        found = pc.call_function(_ON_TEXT[op], [texts, operand])
-    mask: Mask = found.to_numpy(zero_copy_only=False)
+        found = pc.call_function(
+            _ON_TEXT[op], [texts, strings([operand])[0] if isinstance(operand, str) else operand]
+        )
+    mask = to_mask(found)
     return ~mask if op == "!~" else mask
 
 

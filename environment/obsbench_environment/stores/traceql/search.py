@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from obsbench_environment.stores.logql.columns import to_mask
 from obsbench_environment.stores.parsing import MILLISECOND
 from obsbench_environment.stores.traceql import operators
 from obsbench_environment.stores.traceql.expressions import Evaluator
@@ -170,7 +171,7 @@ def _has_tag(index: Index, key: str, text: str, rows: Rows) -> Mask:
     attribute = n.intrinsic(TAG_INTRINSICS[key]) if key in TAG_INTRINSICS else n.Attribute("", key)
     for part in (part for own in attribute.scoped for part in take(index.column(own), rows)):
         if part.type == "string":
-            found = pc.match_substring(part.words, text).to_numpy(zero_copy_only=False).take(part.data)
+            found = to_mask(pc.match_substring(part.words, text)).take(part.data)
             held |= found if part.valid is None else found & part.valid
         elif key == "http.status_code" and text.isdecimal() and len(text) < 10:
             held |= operators.matches([part], "=", n.Static("int", int(text)), len(rows))

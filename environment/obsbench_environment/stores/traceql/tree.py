@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.stores.logql.columns import numbers_of, to_mask
 from obsbench_environment.stores.traceql.values import Mask, Rows
 from obsbench_environment.world.telemetry import Traces
+from obsbench_environment.world.text import array_of
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -49,8 +50,8 @@ def build_tree(traces: Traces, trace: Rows) -> Tree:
 def _parent_rows(traces: Traces, trace: Rows) -> Rows:
     """-1 where the parent is missing."""
     salt = trace.astype(np.uint64) * _MIXER
-    found = pc.index_in(traces.parent_id + salt, value_set=pa.array(traces.span_id + salt))
-    rows = found.fill_null(-1).to_numpy().astype(np.intp)
+    found = pc.index_in(array_of(traces.parent_id + salt), value_set=array_of(traces.span_id + salt))
+    rows = np.where(to_mask(found.is_valid()), numbers_of(found, np.int32), -1).astype(np.intp)
     parents: Rows = np.where((traces.parent_id != 0) & (trace[rows] == trace), rows, -1)
     return parents
 

@@ -1,4 +1,7 @@
-"""Columns of values whose type may differ from row to row."""
+"""Columns of values whose type may differ from row to row.
+
+Arrow's own conversions import pandas, which takes longer than many queries. Only arrays use them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from obsbench_environment.stores.logql.columns import numbers_of, strings, to_mask
 from obsbench_environment.stores.traceql.syntax.nodes import NIL, NUMERIC, Static
 from obsbench_environment.world.snapshot.traces import any_value
+from obsbench_environment.world.text import array_of
 
 type Rows = NDArray[np.intp]
 type Mask = NDArray[np.bool_]
 
-_TYPES = {pa.int64(): "int", pa.float64(): "float", pa.bool_(): "bool"}
+_TYPES = {pa.int64(): "int", pa.float64(): "float"}
 
 
 @dataclass(slots=True)
@@ -33,6 +38,9 @@ class Part:
     def take(self, rows: NDArray[Any]) -> "Part":
         valid = None if self.valid is None else self.valid.take(rows)
         return Part(self.type, self.data.take(rows), valid, self.words)
+
+    def decoded(self) -> Any:
+        return self.words.take(array_of(self.data))
 
     def where(self, mask: Mask | None) -> "Part":
         return Part(self.type, self.data, both(self.valid, mask), self.words)
@@ -63,7 +71,7 @@ def present(values: Values, size: int) -> Mask:
 
 def constant(static: Static, size: int) -> Values:
     if static.type == "string":
-        return [Part("string", np.zeros(size, np.intp), None, pa.array([static.value], pa.string()))]
+        return [Part("string", np.zeros(size, np.intp), None, strings([static.value]))]
     return [] if static.type == "nil" else [Part(static.type, np.full(size, static.value))]
 
 
@@ -72,14 +80,22 @@ def from_arrow(column: pa.Array) -> Values:
         return []
     if pa.types.is_list(column.type):
         return _from_lists(column)
-    valid = column.is_valid().to_numpy(zero_copy_only=False) if column.null_count else None
+    valid = to_mask(column.is_valid()) if column.null_count else None
+    if column.type == pa.bool_():
+        return [Part("bool", to_mask(column), valid)]
     if kind := _TYPES.get(column.type):
-        filled = column.fill_null(pa.scalar(0).cast(column.type))
-        return [Part(kind, filled.to_numpy(zero_copy_only=False), valid)]
+        return [Part(kind, numbers_of(column, np.int64 if kind == "int" else np.float64), valid)]
     coded = column.dictionary_encode()
-    distinct = coded.dictionary.fill_null("").dictionary_encode()
-    codes = distinct.indices.to_numpy().take(coded.indices.fill_null(0).to_numpy())
-    return [Part("string", codes, valid, distinct.dictionary)]
+    distinct = coded.dictionary.dictionary_encode()
+    codes = numbers_of(coded.indices.cast(pa.int32()), np.int32)
+    return [
+        Part(
+            "string",
+            numbers_of(distinct.indices, np.int32).take(codes, mode="clip"),
+            valid,
+            distinct.dictionary,
+        )
+    ]
 
 
 def _from_lists(column: pa.Array) -> Values:
@@ -97,7 +113,7 @@ def statics(values: Values, size: int) -> list[Static]:
     for part in values:
         rows = np.arange(size) if part.valid is None else np.flatnonzero(part.valid)
         data = part.data.take(rows)
-        items = data.tolist() if part.words is None else part.words.take(data).to_pylist()
+        items = data.tolist() if part.words is None else part.words.take(array_of(data)).to_pylist()
         for row, item in zip(rows.tolist(), items, strict=True):
             result[row] = Static(part.type, tuple(item) if part.type == "array" else item)
     return result

@@ -15,6 +15,7 @@ import orjson
 import pyarrow as pa
 
 from obsbench_environment.world.telemetry import AttributeColumns, Scope, SpanEvents, SpanLinks, Traces
+from obsbench_environment.world.text import coded
 
 type Json = dict[str, Any]
 
@@ -279,7 +280,10 @@ def attribute_columns(rows: Sequence[Mapping[str, Any]]) -> AttributeColumns:
         for key, value in attributes.items():
             kind = _ARROW_TYPES.get(type(value)) or pa.list_(_ARROW_TYPES[type(value[0]) if value else str])
             columns[key, kind][row] = value
-    return [(key, pa.array(values, kind)) for (key, kind), values in columns.items()]
+    return [
+        (key, coded(values, np.arange(len(rows))) if kind == pa.string() else pa.array(values, kind))
+        for (key, kind), values in columns.items()
+    ]
 
 
 def _numbered[T](known: dict[str, tuple[int, T]], item: T) -> int:

@@ -166,3 +166,8 @@ def test_structural_operators_agree_with_walking_the_tree(seed, tmp_path):
 def test_a_cycle_of_parents_relates_to_nothing(tmp_path):
     client = Client(traces_of([span(1), span(2, 3), span(3, 2), span(4, 4), span(5, 1)], tmp_path))
     assert client.spans("{} >> {}") == [5]
+
+
+def test_a_query_that_is_slow_to_compile_is_cut_short(shop, monkeypatch):
+    monkeypatch.setattr("obsbench_environment.stores.traceql.limits.PARSE_SECONDS", -1)
+    assert "too long to compile" in shop.get("/api/search", q='{ name =~ "a" }').text
