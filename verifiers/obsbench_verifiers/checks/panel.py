@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Annotated, Any, Literal
 
@@ -24,8 +24,23 @@ PANEL_TYPES = {
     "traces": ("table",),
 }
 MOST_STEPS = 2
+LONGEST_STEP_MS = 86_400_000
 
-type Picks = Mapping[str, Sequence[str]]
+
+@dataclass(frozen=True)
+class _Copy:
+    """One copy of a panel in one view. `ran` includes the hidden queries that feed its expressions."""
+
+    view: View
+    picks: Mapping[str, Sequence[str]]
+    panel: Json
+    result: PanelResult
+    ran: Sequence[TargetResult]
+
+
+def _with_each_target(placed: PlacedPanel, settings: Mapping[str, Any]) -> PlacedPanel:
+    targets = [as_object(target) | dict(settings) for target in as_list(placed.panel.get("targets"))]
+    return replace(placed, panel=placed.panel | {"targets": targets})
 
 
 class Panel(DashboardCheck):
@@ -76,16 +91,15 @@ class Panel(DashboardCheck):
         types = self.types or PANEL_TYPES[self.shows]
         if placed.panel.get("type") not in types:
             raise Wrong(f"the type {quote(placed.panel.get('type'))}", f"it must be {' or '.join(types)}")
-        if self.shows in ("logs", "traces") and as_list(placed.panel.get("targets")):
-            targets = [as_object(target) | reference.LIST_LIMITS for target in placed.panel["targets"]]
-            placed = replace(placed, panel=placed.panel | {"targets": targets})
+        compare = self._compare_lines
+        if self.shows in ("logs", "traces"):
+            compare, placed = self._compare_lists, _with_each_target(placed, reference.LIST_LIMITS)
         seen = 0
         for view in self.views:
             try:
-                for picks, result in self._copies(case, dashboard, placed, view):
-                    screen.require_plain_results(placed.panel, result)
-                    compare = self._compare_lists if self.shows in ("logs", "traces") else self._compare_lines
-                    seen += compare(case, view, picks, placed.panel, result)
+                for copy in self._copies(case, dashboard, placed, view):
+                    screen.require_plain_results(copy.panel, copy.result)
+                    seen += compare(case, copy)
             except Wrong as wrong:
                 raise Wrong(f"{wrong.got} ({view.described(case)})", wrong.why) from None
         if not seen:
@@ -93,27 +107,30 @@ class Panel(DashboardCheck):
 
     def _copies(
         self, case: Case, dashboard: Mapping[str, Any], placed: PlacedPanel, view: View
-    ) -> Iterator[tuple[Picks, PanelResult]]:
+    ) -> Iterator[_Copy]:
         opened = view.open(case, dashboard)
-        results = opened.run(placed)
+        results = unhidden = opened.run(placed)
         for result in results:
             if result.error:
                 raise failure("it", result.error, result.status)
+        if any(target.datasource_type == "__expr__" for target in results[0].targets):
+            unhidden = opened.run(_with_each_target(placed, {"hide": False}))
+        pairs = zip(results, unhidden, strict=True)
+        copies = [_Copy(view, view.pick, placed.panel, result, ran.targets) for result, ran in pairs]
         if self.repeat is None:
-            yield from ((view.pick, result) for result in results)
+            yield from copies
             return
         name = variable_name(dashboard, self.repeat)
         picked = view.pick[self.repeat]
         values = opened.variables[name].values if ALL in picked else picked
         if Counter(result.repeat.get(name) for result in results) != Counter(values):
             raise Wrong(f"{len(results)} of it", f"there must be one for each {self.repeat} that is picked")
-        for result in results:
-            value = result.repeat[name]
-            if name not in references(as_text((placed.row or {}).get("title"))) and not says(
-                result.title, (value,)
-            ):
-                raise Wrong(f"the title {quote(result.title)}", f"it does not say that this is {value}")
-            yield {**view.pick, self.repeat: [value]}, result
+        named_by_row = name in references(as_text((placed.row or {}).get("title")))
+        for copy in copies:
+            title, value = copy.result.title, copy.result.repeat[name]
+            if not (named_by_row or says(title, (value,))):
+                raise Wrong(f"the title {quote(title)}", f"it does not say that this is {value}")
+            yield replace(copy, picks={**view.pick, self.repeat: [value]})
 
     def _require_place(self, dashboard: Mapping[str, Any], placed: PlacedPanel) -> None:
         if self.row is None:
@@ -125,17 +142,19 @@ class Panel(DashboardCheck):
         if self.repeat and row.get("repeat") != variable_name(dashboard, self.repeat):
             raise Wrong("a row that does not repeat", f"each {self.repeat} needs its own")
 
-    def _compare_lists(self, case: Case, view: View, picks: Picks, panel: Json, result: PanelResult) -> int:
+    def _compare_lists(self, case: Case, copy: _Copy) -> int:
         def items(targets: Sequence[TargetResult]) -> set[object]:
             # A line is known by its time, since a panel may reformat it.
             if self.shows == "logs":
                 return {line.time_ns for target in targets for line in target.logs}
             return {trace_id for target in targets for trace_id in target.trace_ids}
 
-        shown, readings = items(result.targets), []
+        shown, readings = items(copy.result.targets), []
         for query in self.query:
-            text = reference.with_picks(query, picks)
-            found = reference.run_reference(case.probe(None), self.datasource, text, view.window(case), 0)
+            text = reference.with_picks(query, copy.picks)
+            found = reference.run_reference(
+                case.probe(None), self.datasource, text, copy.view.window(case), 0
+            )
             readings.append(items([found]))
         if shown not in readings:
             extra, missing = len(shown - readings[0]), len(readings[0] - shown)
@@ -143,16 +162,16 @@ class Panel(DashboardCheck):
             raise Wrong(f"{len(shown)} {noun}", f"{extra} do not belong there, and {missing} are missing")
         return len(shown)
 
-    def _compare_lines(self, case: Case, view: View, picks: Picks, panel: Json, result: PanelResult) -> int:
-        drawn = list(screen.drawn(panel, result, self.unit, as_numbers=self.shows == "number"))
-        paired = pair_up([one.line for one in drawn], self._wanted(case, view, picks, result), self.within)
-        if (self.tidy_legend or len(paired) > 1) and screen.hides_legend(panel):
+    def _compare_lines(self, case: Case, copy: _Copy) -> int:
+        drawn = list(screen.drawn(copy.panel, copy.result, self.unit, as_numbers=self.shows == "number"))
+        paired = pair_up([one.line for one in drawn], self._wanted(case, copy), self.within)
+        if (self.tidy_legend or len(paired) > 1) and screen.hides_legend(copy.panel):
             raise Wrong("a hidden legend", "nobody can tell the series apart")
         for one in drawn:
             if self.tidy_legend and '="' in one.line.legend:
                 raise Wrong(f"the legend {quote(one.line.legend)}", "that is the raw label set")
             if self.thresholds:
-                self._require_thresholds(panel, one)
+                self._require_thresholds(copy.panel, one)
         return len(paired)
 
     def _require_thresholds(self, panel: Json, one: screen.Drawn) -> None:
@@ -162,17 +181,17 @@ class Panel(DashboardCheck):
         if not thresholds.are_visible(panel, one.config, on_graph=self.shows == "graph"):
             raise Wrong("thresholds that are set but not shown", "a viewer must see them")
 
-    def _wanted(self, case: Case, view: View, picks: Picks, result: PanelResult) -> dict[Names, list[Points]]:
+    def _wanted(self, case: Case, copy: _Copy) -> dict[Names, list[Points]]:
         """Each line under every fair reading."""
         wanted: dict[Names, list[Points]] = {}
         for name, queries in {key: [text] for key, text in self.lines.items()}.items() or [("", self.query)]:
             texts = [
-                reference.with_picks(text, picks)
+                reference.with_picks(text, copy.picks)
                 for query in queries
-                for text in reference.smoothed_like(query, self.datasource, result.targets)
+                for text in reference.smoothed_like(query, self.datasource, copy.ran)
             ]
             readings = []
-            for text, (window, step) in product(texts, self._grids(case, view, result)):
+            for text, (window, step) in product(texts, self._grids(case, copy)):
                 found = reference.run_reference(case.probe(None), self.datasource, text, window, step)
                 readings.append(
                     {
@@ -186,16 +205,16 @@ class Panel(DashboardCheck):
                 wanted[names] = [reading.get(names, {}) for reading in readings]
         return wanted
 
-    def _grids(self, case: Case, view: View, result: PanelResult) -> list[tuple[tuple[int, int], int | None]]:
+    def _grids(self, case: Case, copy: _Copy) -> list[tuple[tuple[int, int], int | None]]:
         """The windows and steps at which the reference is comparable with this panel."""
-        start, end = view.window(case)
-        ranged = (target.step_ms for target in result.targets if target.step_ms and not target.instant)
-        steps = list(dict.fromkeys(ranged))[:MOST_STEPS]
+        start, end = copy.view.window(case)
+        ranged = (target.step_ms for target in copy.ran if not target.instant)
+        steps = [ms for ms in dict.fromkeys(ranged) if 0 < ms <= LONGEST_STEP_MS][:MOST_STEPS]
         if self.shows == "graph":
             return [((start, end), step) for step in steps or [60_000]]
         windows = [(start, end)]
         for step in (ms // 1000 for ms in steps if 1000 <= ms <= reference.LONGEST_WINDOW * 1000):
             # A range query ends on a multiple of its step, and its first point looks one step back.
             last = end - end % step
-            windows += [(last - view.last, last), (start - start % step - step, last)]
+            windows += [(last - copy.view.last, last), (start - start % step - step, last)]
         return [(window, None) for window in dict.fromkeys(windows)]

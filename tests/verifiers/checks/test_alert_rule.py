@@ -1,0 +1,136 @@
+from random import Random
+
+import pytest
+
+from obsbench_environment.wire import Request
+from obsbench_verifiers.checks.alerts.routing import receivers
+from obsbench_verifiers.checks.alerts.thinning import thinned
+from obsbench_verifiers.errors import TaskError
+from tests.verifiers.checks.saving import graded, mangled
+
+LAG = "sum by (consumergroup) (kafka_consumergroup_lag)"
+HISTORIES = [{"scenario": "consumer-lag", "victim": "notifications"}]
+
+
+def node(ref_id, **model):
+    return {"refId": ref_id, "datasourceUid": "__expr__", "model": model}
+
+
+def rule(expr=LAG, above=100, reducer=None, instant=True, **more):
+    query = {
+        "refId": "A",
+        "datasourceUid": "prometheus",
+        "relativeTimeRange": {"from": 600, "to": 0},
+        "model": {"expr": expr, "instant": instant and not reducer},
+    }
+    reduced = [node("B", type="reduce", expression="A", reducer=reducer)] if reducer else []
+    conditions = [{"evaluator": {"type": "gt", "params": [above]}}]
+    threshold = node("C", type="threshold", expression="B" if reducer else "A", conditions=conditions)
+    place = {"title": "lag", "folderUID": "data", "ruleGroup": "mine"}
+    states = {"noDataState": "OK", "execErrState": "OK", "for": "5m"}
+    return {**place, **states, "condition": "C", "data": [query, *reduced, threshold], **more}
+
+
+def check(*rules, **settings):
+    usual = {"title": "Lag", "condition": {"query": LAG, "above": 100, "for": "5m"}, "histories": HISTORIES}
+    saves = (Request.with_json("POST", "/api/v1/provisioning/alert-rules", one) for one in rules)
+    return graded("alert_rule", usual | settings, *saves)
+
+
+EQUIVALENT = {
+    "the same": rule(),
+    "a reduced range": rule(reducer="last"),
+    "another scale": rule(f"{LAG} / 1000", 0.1),
+    "a filter": rule(f"{LAG} > 100", 0),
+    "more labels": rule(LAG.replace("by (", "by (topic, ")),
+    "the wait in the query": rule(f"min_over_time({LAG}[5m:30s])", **{"for": "0s"}),
+    "a minute longer": rule(**{"for": "6m"}),
+}
+WRONG = {
+    "paused": (rule(isPaused=True), "never fires"),
+    "always firing": (rule(above=-1), "had not held"),
+    "never firing": (rule(above=10**6), "longer than allowed"),
+    "too soon": (rule(**{"for": "1m"}), "not for long enough"),
+    "too late": (rule(**{"for": "15m"}), "longer than allowed"),
+    "a threshold that the delay hides": (rule(above=105), "must be 100"),
+    "an error that it hides": (rule(instant=False), "must run"),
+    "no data": (rule(f"{LAG} > 100", 0, noDataState="NoData"), "notifies someone"),
+    "no label": (rule(f"max({LAG})"), "names no one thing"),
+    "one for each partition": (
+        rule(f"kafka_consumergroup_lag * 0 + on (consumergroup) group_left {LAG}"),
+        "one was",
+    ),
+}
+
+
+@pytest.mark.parametrize("saved", EQUIVALENT.values(), ids=EQUIVALENT)
+def test_any_equivalent_rule_passes(saved):
+    result = check(saved)
+    assert result.passed, result.sentence
+
+
+@pytest.mark.parametrize(("saved", "why"), WRONG.values(), ids=WRONG)
+def test_a_wrong_rule_fails_with_the_reason(saved, why):
+    result = check(saved)
+    assert not result.passed
+    assert why in result.why
+
+
+def test_every_namesake_must_be_right():
+    assert not check(rule(), rule(above=10**6)).passed
+
+
+def test_a_task_must_have_a_history_in_which_the_rule_fires():
+    with pytest.raises(TaskError, match="never fires would pass"):
+        check(rule(), histories=[{"scenario": "healthy", "fires": False}])
+
+
+def test_delivery_is_graded_on_the_alerts_that_fire():
+    wanted = {"labels": {"team": "a"}, "receiver": "oncall-pager", "summary": True}
+    right = {
+        "labels": {"team": "a"},
+        "notification_settings": {"receiver": "oncall-pager"},
+        "annotations": {"summary": '{{ index $labels "consumergroup" }} is behind'},
+    }
+    assert check(rule(**right), **wanted).passed
+    assert not check(rule(**right), **wanted, by_policy=True).passed
+    for left_out in right:
+        assert not check(rule(**right | {left_out: None}), **wanted).passed
+
+
+def test_the_first_matching_route_wins_unless_it_continues():
+    def route(receiver, value, **more):
+        return {"receiver": receiver, "object_matchers": [["team", "=~", value]], **more}
+
+    routes = [
+        route("first", "a", **{"continue": True}),
+        route("", "a|b", routes=[route("inner", "a")]),
+        route("muted", "a|c", mute_time_intervals=["nights"]),
+    ]
+    reached = [receivers({}, {"receiver": "root", "routes": routes}, {"team": team}) for team in "abcd"]
+    assert reached == [{"first", "inner"}, {"root"}, set(), {"root"}]
+
+
+@pytest.mark.parametrize(
+    ("expr", "reducer", "step"), [("x", "last", 30_000), ("x", "sum", None), ("x[$__auto]", "max", None)]
+)
+def test_only_rules_that_do_not_depend_on_their_step_are_thinned(expr, reducer, step):
+    assert thinned(rule(expr, reducer=reducer))["data"][0]["model"].get("intervalMs") == step
+
+
+def test_no_malformed_rule_makes_the_check_crash():
+    whole = rule(
+        reducer="last",
+        labels={"a": "{{ $labels.b }}"},
+        annotations={"summary": "{{ $labels.consumergroup }}"},
+    )
+    random = Random(3)
+    assert check(whole, summary=True).passed
+    for _ in range(60):
+        # Grafana refuses most junk elsewhere in a rule, but stores any model.
+        data = [
+            one | {"model": mangled(one["model"], random)} if random.random() < 0.4 else one
+            for one in whole["data"]
+        ]
+        saved = whole | {"data": data} if random.random() < 0.8 else mangled(whole, random)
+        assert check(saved, summary=True).why
