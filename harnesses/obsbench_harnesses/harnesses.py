@@ -1,6 +1,6 @@
 """The three harnesses. They share one prompt and one loop, and differ only in their tools."""
 
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,16 +44,21 @@ async def _mcp_tools(shell: Shell, mcp: McpClient) -> Toolbox:
 
 
 async def _curl_tools(shell: Shell, mcp: McpClient) -> Toolbox:
-    return _shell_tools(shell, [CURL])
+    return _shell_tools(shell, ())
 
 
 async def _cli_tools(shell: Shell, mcp: McpClient) -> Toolbox:
     found = await shell.run(f"type -P {' '.join(CLI_PROGRAMS)}", COMMAND_SECONDS)
     present = {path.rpartition("/")[2] for path in found.output.split()}
-    return _shell_tools(shell, [*(line for name, line in CLI_PROGRAMS.items() if name in present), CURL])
+    return _shell_tools(shell, present)
 
 
-def _shell_tools(shell: Shell, programs: Sequence[str]) -> Toolbox:
+def shell_prompt(programs: Collection[str]) -> str:
+    """Names only the programs that are there."""
+    return "\n".join([SHELL, *(line for name, line in CLI_PROGRAMS.items() if name in programs), CURL])
+
+
+def _shell_tools(shell: Shell, programs: Collection[str]) -> Toolbox:
     async def run(name: str, arguments: Mapping[str, Any]) -> ToolResult:
         command = arguments.get("command")
         if not isinstance(command, str) or "\0" in command:
@@ -65,7 +70,7 @@ def _shell_tools(shell: Shell, programs: Sequence[str]) -> Toolbox:
             return ToolResult(f"{result.output}\n[exit code {result.exit_code}]", True)
         return ToolResult(result.output or "[no output]")
 
-    return Toolbox("\n".join([ROLE, "", SHELL, *programs]), [BASH], run)
+    return Toolbox(f"{ROLE}\n\n{shell_prompt(programs)}", [BASH], run)
 
 
 HARNESSES = {

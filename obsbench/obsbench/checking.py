@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from rich.progress import track
 
 from obsbench.episode import Episode, open_stack
 from obsbench.play import describe
+from obsbench_environment.stack.parts import find_program, programs_of, real_parts
 from obsbench_tasks import catalog
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, scenario_of
@@ -27,15 +29,20 @@ INSTANCES_A_PROCESS = 20
 MOST_PROCESSES = 8
 
 
-def prove_all(tasks: Sequence[Task], seeds: range, folder: Path | None, processes: int | None) -> list[Proof]:
+def prove_all(
+    tasks: Sequence[Task], seeds: range, folder: Path | None, processes: int | None, stack: str = "embedded"
+) -> list[Proof]:
+    for name in programs_of(stack):
+        find_program(name)
+    prove = partial(_prove, stack=stack)
     most = min(os.cpu_count() or 1, MOST_PROCESSES, len(tasks) * len(seeds) // INSTANCES_A_PROCESS)
     shares = _shares(tasks, seeds, processes or max(1, most))
     if len(shares) == 1:
-        parts = [_prove(tasks, seeds, True)]
+        parts = [prove(tasks, seeds, True)]
     else:
         with ProcessPoolExecutor(len(shares), multiprocessing.get_context("spawn")) as pool:
             shows_progress = [True, *repeat(False, len(shares) - 1)]
-            parts = list(pool.map(_prove, *zip(*shares, strict=True), shows_progress))
+            parts = list(pool.map(prove, *zip(*shares, strict=True), shows_progress))
 
     files = catalog.task_files(folder or catalog.BUILT_IN)
     proofs = {task.id: Proof(task.id) for task in tasks}
@@ -58,8 +65,11 @@ def _shares(tasks: Sequence[Task], seeds: range, count: int) -> list[tuple[Seque
     return [(ordered[start : start + size], seeds) for start in range(0, len(tasks), size)]
 
 
-def _prove(tasks: Sequence[Task], seeds: range, show_progress: bool) -> list[Proof]:
-    provers = {task.id: Prover(task, Episode) for task in tasks}
+def _prove(tasks: Sequence[Task], seeds: range, show_progress: bool, stack: str) -> list[Proof]:
+    # Cheats probe the checks, which are the same on every stack, and each would cost a real start.
+    provers = {
+        task.id: Prover(task, partial(Episode, stack=stack), thorough=not real_parts(stack)) for task in tasks
+    }
     work = [
         (task, seed) for seed in seeds for task in sorted(tasks, key=lambda task: scenario_of(task, seed))
     ]

@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 from typing import Self
@@ -21,18 +22,31 @@ from obsbench_verifiers.state import read_state
 from obsbench_verifiers.verdict import Verdict
 
 
-def open_stack(instance: Instance, audit_log: AuditLog | None = None) -> Stack:
+def open_stack(
+    instance: Instance, audit_log: AuditLog | None = None, stack: str = "embedded", digest: str | None = None
+) -> Stack:
     stores = instance.stores()
-    stack = Stack(stores, [*stores.telemetry.grafana_setup, *map(to_request, instance.setup)], audit_log)
+    # Without this header, Grafana locks the rules that a task sets up against some of an agent's tools.
+    unlocked = {"x-disable-provenance": "true"}
+    own = (replace(one, headers={**one.headers, **unlocked}) for one in map(to_request, instance.setup))
+    setup = [*stores.telemetry.grafana_setup, *own]
+    opened = Stack(stores, setup, audit_log, stack=stack, digest=digest)
     for outage in instance.outages:
-        stack.break_down(outage)
-    return stack
+        opened.break_down(outage)
+    return opened
 
 
 class Episode:
     """Call it with a request, as an agent calls Grafana. `/mcp` is its MCP endpoint."""
 
-    def __init__(self, instance: Instance, programs: Iterable[str] = (), hidden: Iterable[Path] = ()) -> None:
+    def __init__(
+        self,
+        instance: Instance,
+        programs: Iterable[str] = (),
+        hidden: Iterable[Path] = (),
+        stack: str = "embedded",
+        world_digest: str | None = None,
+    ) -> None:
         """`programs` are the optional ones for its shell, and `hidden` folders that it must not see."""
         self.instance = instance
         self._programs, self._hidden = tuple(programs), tuple(hidden)
@@ -42,7 +56,7 @@ class Episode:
         self._ended = False
         self._evidence: Evidence | None = None
         with ExitStack() as resources:
-            self._stack = resources.enter_context(open_stack(instance, self._audit_log))
+            self._stack = resources.enter_context(open_stack(instance, self._audit_log, stack, world_digest))
             self._before = read_state(self._stack.admin)
             self._resources = resources.pop_all()
 
@@ -70,6 +84,7 @@ class Episode:
         """Ends the agent's turn, and gathers all evidence but its claim."""
         if self._evidence is None:
             self._stop_agent()
+            self._stack.check_alive()
             audit = self._audit_log.exchanges()
             self._evidence = collect(self.instance.rubric, self._probe, self._before, audit)
         return self._evidence

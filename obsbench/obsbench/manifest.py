@@ -37,7 +37,10 @@ def read() -> dict[str, Any]:
     return manifest
 
 
-def write(tasks: Iterable[Task]) -> None:
+def entries(tasks: Iterable[Task]) -> dict[str, Any]:
     by_world = sorted(tasks, key=lambda task: scenario_of(task, OFFICIAL_SEED))
-    entries = {task.id: entry(draw_instance(task, OFFICIAL_SEED)) for task in by_world}
-    PATH.write_text(json.dumps({**rules(), "instances": dict(sorted(entries.items()))}, indent=1) + "\n")
+    return dict(sorted((task.id, entry(draw_instance(task, OFFICIAL_SEED))) for task in by_world))
+
+
+def write(tasks: Iterable[Task]) -> None:
+    PATH.write_text(json.dumps({**rules(), "instances": entries(tasks)}, indent=1) + "\n")

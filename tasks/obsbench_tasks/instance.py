@@ -56,9 +56,14 @@ class Instance(BaseModel):
     def stores(self) -> EmbeddedStores[World]:
         return world_stores(self.scenario, self.seed, self.draw)
 
-    def digest(self) -> str:
+    def digest(self, world_digest: str | None = None) -> str:
         """Covers what an agent can see, and so leaves checks free to become fairer."""
-        visible = [self.instruction, self.stores().telemetry.digest(), self.setup, self.outages]
+        visible = [
+            self.instruction,
+            world_digest or self.stores().telemetry.digest(),
+            self.setup,
+            self.outages,
+        ]
         return hashlib.sha256(orjson.dumps(visible, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 

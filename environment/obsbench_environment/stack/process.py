@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -15,14 +16,21 @@ from pathlib import Path
 TETHER = 'exec 3<&0; "$@" </dev/null 3<&- & server=$!; (read _ <&3; kill -9 0) & wait $server'
 LOG_TAIL_BYTES = 2_000
 
+_recent_ports: deque[int] = deque(maxlen=1_000)
+
 
 class StackError(Exception):
     """A part of the stack did not start, or died. Never the agent's fault."""
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """A server binds its port a little later, so one that was just handed out is not offered again."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port: int = probe.getsockname()[1]
+            if port not in _recent_ports:
+                _recent_ports.append(port)
+                return port
 
 
 class ServerProcess:
@@ -49,14 +57,14 @@ class ServerProcess:
         tail = os.pread(self._log.fileno(), LOG_TAIL_BYTES, max(0, size - LOG_TAIL_BYTES))
         return StackError(f"{self._name} {what}. Its last log lines:\n{tail.decode(errors='replace')}")
 
-    def wait_until(self, ready: Callable[[], bool], seconds: float) -> None:
+    def wait_until(self, ready: Callable[[], bool], seconds: float, pause: float = 0.01) -> None:
         deadline = time.monotonic() + seconds
         while not ready():
             if not self.running:
                 raise self.failure("stopped before it was ready")
             if time.monotonic() > deadline:
                 raise self.failure(f"was not ready after {seconds:g} s")
-            time.sleep(0.01)
+            time.sleep(pause)
 
     def stop(self) -> None:
         # macOS reports a group that holds only exited processes as not permitted.

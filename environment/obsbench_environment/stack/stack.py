@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 from obsbench_environment.gateway.audit import AuditLog
 from obsbench_environment.gateway.clock import FrozenClock
 from obsbench_environment.gateway.datasources import Outage, StoreDoor
 from obsbench_environment.gateway.front import Gateway
 from obsbench_environment.grafana import Grafana
+from obsbench_environment.server import serving
 from obsbench_environment.stack.embedded import STORE_NAMES, EmbeddedStores
+from obsbench_environment.stack.parts import real_parts
 from obsbench_environment.stack.process import StackError
 from obsbench_environment.wire import Handler, Request, Response
 from obsbench_environment.world.blank import Blank
+
+if TYPE_CHECKING:
+    from obsbench_environment.stack.real.servers import RealServers
 
 
 class Stack:
@@ -24,17 +30,28 @@ class Stack:
         setup: Iterable[Request] = (),
         audit_log: AuditLog | None = None,
         clock: FrozenClock | None = None,
+        stack: str = "embedded",
+        digest: str | None = None,
     ) -> None:
         self._start, self._now = stores.telemetry.start, stores.telemetry.now
-        self._resources = ExitStack()
         self._mcp: Handler | None = None
+        self._real: RealServers | None = None
+        self._bug: Exception | None = None
+        handlers = {name: stores.store(name) for name in STORE_NAMES}
+        if parts := real_parts(stack):
+            from obsbench_environment.stack.real import servers
+
+            self._real = servers.RealServers(parts, stores.telemetry, digest)
+            handlers |= {name: self._real.handler(name) for name in STORE_NAMES if name in parts}
         self._doors = {
-            name: StoreDoor(name, stores.store(name), self._start, self._now) for name in STORE_NAMES
+            name: StoreDoor(name, store, self._start, self._now) for name, store in handlers.items()
         }
-        self.admin: Handler = Grafana(self._doors, self._now)
-        for request in setup:
-            if not (reply := self.admin(request)).ok:
-                raise StackError(f"set-up failed at {request.method} {request.path}: {reply.text}")
+        with ExitStack() as resources:
+            self.admin = self._start_grafana(resources)
+            for request in setup:
+                if not (reply := self.admin(request)).ok:
+                    raise StackError(f"set-up failed at {request.method} {request.path}: {reply.text}")
+            self._resources = resources.pop_all()
         self.gateway = Gateway(self.admin, clock or FrozenClock(self._now), audit_log)
 
     def __call__(self, request: Request) -> Response:
@@ -50,6 +67,13 @@ class Stack:
         for door in self._doors.values():
             door.repair()
 
+    def check_alive(self) -> None:
+        """Raises if a part failed behind a real Grafana, which shows an agent only a bad gateway."""
+        if self._real:
+            self._real.check_alive()
+        if self._bug:
+            raise StackError(f"a store failed: {self._bug!r}") from self._bug
+
     def close(self) -> None:
         self.gateway.close()
         self._resources.close()
@@ -59,6 +83,25 @@ class Stack:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _start_grafana(self, resources: ExitStack) -> Handler:
+        if self._real and "grafana" in self._real.parts:
+            urls = {
+                name: resources.enter_context(serving(partial(self._through_door, name)))
+                for name in STORE_NAMES
+            }
+            resources.enter_context(self._real.running(urls))
+            return self._real.handler("grafana")
+        if self._real:
+            resources.enter_context(self._real.running({}))
+        return Grafana(self._doors, self._now)
+
+    def _through_door(self, name: str, request: Request) -> Response:
+        try:
+            return self._doors[name](request)
+        except Exception as error:
+            self._bug = error
+            raise
 
     def _mcp_endpoint(self) -> Handler:
         if self._mcp is None:

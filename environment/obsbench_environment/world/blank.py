@@ -23,6 +23,9 @@ class Blank:
     start: int
     now: int
 
+    def digest(self) -> str:
+        return f"blank-{self.start}-{self.now}"
+
     @property
     def metrics(self) -> Metrics:
         return Metrics([], _NO_GROUPS, _none(np.int64), _none(np.float64))

@@ -11,6 +11,7 @@ from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
 from obsbench.access import EpisodeAccess
+from obsbench.adapters.container_access import ContainerAccess
 from obsbench.adapters.environment import LocalEnvironment
 from obsbench.adapters.errors import never_the_agents_fault
 from obsbench.adapters.trajectory import save_trajectory
@@ -62,8 +63,8 @@ class LoopAgent(BaseAgent):
         with never_the_agents_fault():
             from obsbench_harnesses.model import LiteLlmModel
 
-            assert isinstance(environment, LocalEnvironment)
-            access = EpisodeAccess(environment.episode)
+            local = isinstance(environment, LocalEnvironment) and environment
+            access = EpisodeAccess(local.episode) if local else ContainerAccess(environment)
             toolbox = await self._harness.equip(access, PostingMcpClient(access.post_mcp))
             model = LiteLlmModel(self.model_name or "", API_BASE.get(), *self._sampling)
             await converse(model, toolbox, self._transcript, self._limits)

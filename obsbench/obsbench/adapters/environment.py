@@ -25,9 +25,12 @@ MAX_FILES = 1_000
 
 
 class LocalEnvironment(BaseEnvironment):
-    def __init__(self, *args: Any, programs: Sequence[str] = (), **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, programs: Sequence[str] = (), stack: str = "embedded", **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         self._programs = programs
+        self._stack = stack
         self._episode: Episode | None = None
 
     @staticmethod
@@ -55,9 +58,8 @@ class LocalEnvironment(BaseEnvironment):
         def open_episode() -> None:
             task_folder = self.environment_dir.parent
             instance = Instance.model_validate_json((task_folder / INSTANCE_FILE).read_bytes())
-            self._episode = Episode(
-                instance, self._programs, (task_folder.parent, self.trial_paths.trial_dir.parent)
-            )
+            hidden = (task_folder.parent, self.trial_paths.trial_dir.parent)
+            self._episode = Episode(instance, self._programs, hidden, self._stack)
 
         with never_the_agents_fault():
             await asyncio.to_thread(open_episode)

@@ -4,13 +4,17 @@ import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from harbor.agents.factory import AgentFactory
+from harbor.agents.installed.base import BaseInstalledAgent
+from harbor.environments.factory import EnvironmentFactory
 from harbor.job import Job
 from harbor.models.agent.name import AgentName
+from harbor.models.environment_type import EnvironmentType
 from harbor.models.job.config import JobConfig, RetryConfig
 from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, VerifierConfig
 from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
@@ -19,36 +23,49 @@ from harbor.trial.hooks import TrialHookEvent
 from obsbench.adapters.agent import API_BASE
 from obsbench.adapters.errors import Unscored
 from obsbench.jobs.preflight import shell_programs
-from obsbench.jobs.settings import LOOP_AGENT, JobError, JobSettings
+from obsbench.jobs.settings import LOOP_AGENT, JobError, JobSettings, Network, RunOptions
 from obsbench_environment.sandbox.bubblewrap import check_sandbox
+from obsbench_tasks.catalog import require_known
 
 RERUNS = 2
+LOCAL_VERIFIER = "obsbench.adapters.verifier:LocalVerifier"
 # Our loop keeps its own time, less what a provider's errors cost. Harbor's limit only catches a hang.
 BACKSTOP_FACTOR = 10
 NO_SCORE = ErrorPolicyOverride(should_grade=False, has_valid_reward=False)
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    """What may differ from one resume to the next."""
+def network_for(settings: JobSettings, options: RunOptions) -> Network:
+    """Also checks that Harbor can run this agent in this environment."""
+    if settings.env != "local":
+        require_known("environment", [settings.env], ["local", *(kind.value for kind in EnvironmentType)])
+        try:
+            EnvironmentFactory.run_preflight(EnvironmentType(settings.env), kwargs=dict(options.env_options))
+        except (ImportError, SystemExit, ValueError) as error:
+            raise JobError(f"--env {settings.env} cannot be used: {error}") from None
+    calls_from_inside = settings.agent not in (LOOP_AGENT, "oracle", "nop") and _is_installed(
+        settings, options
+    )
+    if settings.env == "local" and calls_from_inside:
+        raise JobError(f"{settings.agent} installs itself in a container: add --env docker")
+    # Cloud providers do not all honour Compose's internal networks.
+    return "allowlist" if calls_from_inside or settings.env not in ("local", "docker") else "offline"
 
-    at_once: int
-    api_base: str | None
 
-
-def check_agent(settings: JobSettings) -> None:
-    if settings.agent in (LOOP_AGENT, "oracle", "nop"):
-        return
+def _is_installed(settings: JobSettings, options: RunOptions) -> bool:
     if settings.agent not in AgentName.values() and ":" not in settings.agent:
         raise JobError(f"unknown agent {settings.agent!r}: give oracle, nop, a Harbor agent or module:Class")
-    if settings.env == "local":
-        if ":" not in settings.agent:
-            raise JobError(f"{settings.agent} installs itself in a container: add --env docker")
-        check_sandbox()
+    if "@" in urlsplit(options.api_base or "").netloc:
+        raise JobError("Harbor stores this agent's --api-base in the job, so it cannot hold credentials")
     try:
-        AgentFactory.run_preflight(_agent(settings))
+        agent = _agent(settings, options)
+        installed = issubclass(AgentFactory.get_agent_class_from_config(agent), BaseInstalledAgent)
+        if not installed or settings.env != "local":
+            AgentFactory.run_preflight(agent)
     except (ImportError, ValueError) as error:
         raise JobError(f"the agent {settings.agent} cannot be used: {error}") from None
+    if not installed and settings.env == "local":
+        check_sandbox()
+    return installed
 
 
 def run_trials(
@@ -59,7 +76,7 @@ def run_trials(
     options: RunOptions,
     on_attempt: Callable[[Mapping[str, Any]], None],
 ) -> None:
-    config = _config(settings, [dataset / name for name in sorted(order)], folder.resolve(), options.at_once)
+    config = _config(settings, [dataset / name for name in sorted(order)], folder.resolve(), options)
     place = {name: index for index, name in enumerate(order)}
 
     async def record(event: TrialHookEvent) -> None:
@@ -68,7 +85,10 @@ def run_trials(
     async def run() -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * options.at_once + 4))
         API_BASE.set(options.api_base)
-        job = await Job.create(config)
+        try:
+            job = await Job.create(config)
+        except ValueError as error:
+            raise JobError(f"Harbor cannot run this job: {error}") from None
         # Harbor goes through all tasks once for each attempt, which would build every world k times.
         job._remaining_trial_configs.sort(key=lambda trial: place[trial.task.get_local_path().name])
         job.on_trial_ended(record)
@@ -96,8 +116,11 @@ def _allow_resume(folder: Path, config: JobConfig) -> None:
     (folder / "config.json").write_text(config.model_dump_json(indent=4), "utf-8")
 
 
-def _config(settings: JobSettings, tasks: Sequence[Path], folder: Path, at_once: int) -> JobConfig:
+def _config(settings: JobSettings, tasks: Sequence[Path], folder: Path, options: RunOptions) -> JobConfig:
     overrides = {Unscored.__name__: NO_SCORE}
+    if settings.env != "local":
+        # What Harbor raises when a container does not start, and when there was no evidence to grade.
+        overrides |= {"RuntimeError": NO_SCORE, "RewardFileNotFoundError": NO_SCORE}
     if settings.agent in (LOOP_AGENT, "oracle"):
         overrides["AgentTimeoutError"] = NO_SCORE
     # Never an error that leaves a valid reward: a scored trial is not run again.
@@ -108,23 +131,29 @@ def _config(settings: JobSettings, tasks: Sequence[Path], folder: Path, at_once:
         job_name=folder.name,
         jobs_dir=folder.parent,
         n_attempts=settings.k,
-        n_concurrent_trials=at_once,
+        n_concurrent_trials=options.at_once,
         quiet=True,
         retry=RetryConfig(
             max_retries=RERUNS, include_exceptions=rerun | set(overrides), exclude_exceptions=set()
         ),
         override_error_policy=overrides,
         tasks=[TaskConfig(path=path, source="obsbench") for path in tasks],
-        agents=[_agent(settings)],
-        environment=EnvironmentConfig(
-            import_path="obsbench.adapters.environment:LocalEnvironment",
-            kwargs={"programs": shell_programs(settings.harness)},
-        ),
-        verifier=VerifierConfig(import_path="obsbench.adapters.verifier:LocalVerifier"),
+        agents=[_agent(settings, options)],
+        environment=_environment(settings, options),
+        verifier=VerifierConfig(import_path=LOCAL_VERIFIER if settings.env == "local" else None),
     )
 
 
-def _agent(settings: JobSettings) -> AgentConfig:
+def _environment(settings: JobSettings, options: RunOptions) -> EnvironmentConfig:
+    if settings.env != "local":
+        return EnvironmentConfig(type=EnvironmentType(settings.env), kwargs=dict(options.env_options))
+    return EnvironmentConfig(
+        import_path="obsbench.adapters.environment:LocalEnvironment",
+        kwargs={"programs": shell_programs(settings.harness), "stack": settings.stack},
+    )
+
+
+def _agent(settings: JobSettings, options: RunOptions) -> AgentConfig:
     sampling = settings.model_dump(include={"reasoning_effort", "temperature"}, exclude_none=True)
     if settings.agent == LOOP_AGENT:
         return AgentConfig(
@@ -135,4 +164,6 @@ def _agent(settings: JobSettings) -> AgentConfig:
         )
     if settings.agent == "oracle" and settings.env == "local":
         return AgentConfig(import_path="obsbench.adapters.oracle:LocalOracle")
-    return AgentConfig(name=settings.agent, model_name=settings.model, kwargs=sampling)
+    return AgentConfig(
+        name=settings.agent, model_name=settings.model, base_url=options.api_base, kwargs=sampling
+    )

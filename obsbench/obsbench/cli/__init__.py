@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from obsbench.cli import report, run, serve, tasks
+from obsbench.cli import doctor, export, report, run, serve, tasks
 
 app = typer.Typer(
     help="A benchmark for AI agents that do observability work in Grafana.",
@@ -16,6 +16,8 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(report.report)
 app.command()(serve.serve)
+app.command()(export.export)
+app.command()(doctor.doctor)
 app.add_typer(tasks.app, name="tasks")
 
 

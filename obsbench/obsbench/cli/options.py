@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from obsbench_tasks.format import Task
 
 MAX_SEED = 2**63 - 1
@@ -21,6 +23,15 @@ Seed = Annotated[
     Option(
         min=0, max=MAX_SEED, metavar="N", help="Picks the data and the answers. [default: the official seed]"
     ),
+]
+StackOption = Annotated[
+    str, Option("--stack", metavar="embedded|real|LIST", help="Which parts are real servers, found on PATH.")
+]
+BuildArguments = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Another base image, such as a mirror's. Repeatable.")
+]
+Registry = Annotated[
+    str | None, Option(metavar="PREFIX", help="Push the images here, for a cloud provider to pull.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -40,3 +51,15 @@ def chosen_seed(seed: int | None) -> int:
     from obsbench_tasks.catalog import OFFICIAL_SEED
 
     return OFFICIAL_SEED if seed is None else seed
+
+
+def pairs(options: list[str] | None) -> dict[str, str]:
+    if bad := next((option for option in options or () if "=" not in option), None):
+        raise BadParameter(f"{bad!r} is not NAME=VALUE")
+    return dict(option.split("=", 1) for option in options or ())
+
+
+def messages() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, highlight=False, soft_wrap=True)

@@ -5,7 +5,19 @@ from typing import Annotated
 
 from typer import BadParameter, Exit, Option
 
-from obsbench.cli.options import Categories, Seed, Tags, TaskIds, TasksFrom, chosen_seed, chosen_tasks
+from obsbench.cli.options import (
+    BuildArguments,
+    Categories,
+    Registry,
+    Seed,
+    Tags,
+    TaskIds,
+    TasksFrom,
+    chosen_seed,
+    chosen_tasks,
+    messages,
+    pairs,
+)
 from obsbench.cli.report import print_report
 
 INTERRUPTED = 130
@@ -40,8 +52,26 @@ def run(
     max_tool_output: Annotated[
         int | None, Option(min=100, help="Characters in a result. [default: 30000]")
     ] = None,
-    stack: Annotated[str | None, Option(help="Which parts are the real servers. [default: embedded]")] = None,
-    env: Annotated[str, Option(help="Where the agent's commands run.")] = "local",
+    stack: Annotated[
+        str | None,
+        Option(
+            metavar="embedded|real|LIST",
+            help="Which parts are real servers. [default: embedded; real in containers]",
+        ),
+    ] = None,
+    env: Annotated[str, Option(metavar="local|docker|HARBOR_ENV", help="Where trials run.")] = "local",
+    env_option: Annotated[
+        list[str] | None,
+        Option("--env-option", "--ek", metavar="NAME=VALUE", help="For Harbor's provider. Repeatable."),
+    ] = None,
+    build_arg: BuildArguments = None,
+    registry: Registry = None,
+    internet: Annotated[
+        bool, Option("--internet", help="Give the agent's container open internet; unofficial.")
+    ] = False,
+    official: Annotated[
+        bool, Option("--official", help="Set and check all that the manifest requires.")
+    ] = False,
     job_dir: Annotated[
         Path | None,
         Option(metavar="DIR", help="The job folder. [default: under ./jobs, named for the settings]"),
@@ -51,11 +81,10 @@ def run(
 
     Exits 0 when every trial was scored, whatever the scores, and 1 when some were not.
     """
-    from rich.console import Console
-
-    from obsbench.jobs.preflight import unofficial_reasons
+    from obsbench.jobs.plan import complete
     from obsbench.jobs.run import run_job, task_entry
-    from obsbench.jobs.settings import LOOP_AGENT, JobSettings
+    from obsbench.jobs.settings import LOOP_AGENT, JobSettings, RunOptions
+    from obsbench_environment.stack.parts import stack_name
     from obsbench_harnesses.harnesses import HARNESSES
     from obsbench_harnesses.loop import Limits
     from obsbench_leaderboard.report import report
@@ -71,8 +100,10 @@ def run(
         model = f"openai/{model}"
     harness = None if scripted else (harness or "mcp").lower()
     require_known("harness", filter(None, [harness]), HARNESSES)
-    require_known("stack", [stack or "embedded"], ["embedded"])
-    require_known("environment", [env], ["local"])
+    if env == "local" and (env_option or build_arg or registry or internet):
+        raise BadParameter(
+            "--env-option, --build-arg, --registry and --internet need --env docker or a provider"
+        )
 
     tasks = chosen_tasks(task, category, tag, tasks_from)
     limits = {"steps": max_steps, "seconds": max_seconds, "tool_output_characters": max_tool_output}
@@ -85,18 +116,22 @@ def run(
         limits=Limits(**{name: value for name, value in limits.items() if value}),  # type: ignore[arg-type]
         seed=chosen_seed(seed),
         k=k,
+        stack=stack_name(stack or ("real" if official or env != "local" else "embedded")),
+        env=env,
+        network="open" if internet else "offline",
         tasks={one.id: task_entry(one) for one in tasks},
         unofficial=(),
     )
-    settings = settings.model_copy(
-        update={"unofficial": list(unofficial_reasons(settings, bool(tasks_from)))}
+    console, options = (
+        messages(),
+        RunOptions(at_once, api_base, pairs(env_option), pairs(build_arg), registry),
     )
+    settings, images = complete(settings, tasks, options, official, bool(tasks_from), console)
     folder = job_dir or Path("jobs", settings.name)
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     for reason in settings.unofficial:
         console.print(f"This run is unofficial: {reason}.")
     try:
-        run_job(settings, tasks, folder, at_once, api_base, console)
+        run_job(settings, tasks, images, folder, options, console)
     except KeyboardInterrupt:
         console.print("Interrupted. The same command runs the trials that have no score.")
         raise Exit(INTERRUPTED) from None

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from obsbench.cli.options import Seed, TasksFrom, chosen_seed, chosen_tasks
+from obsbench.cli.options import Seed, StackOption, TasksFrom, chosen_seed, chosen_tasks
 
 REQUESTS_AT_ONCE = 32
 
@@ -18,6 +18,7 @@ def serve(
     tasks_from: TasksFrom = None,
     snapshot: Annotated[Path | None, Option(metavar="DIR", help="Serve this snapshot folder.")] = None,
     port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 3000,
+    stack: StackOption = "embedded",
 ) -> None:
     """Serve Grafana's API, and MCP at /mcp, until interrupted. It needs no token."""
     from obsbench.episode import open_stack
@@ -34,13 +35,13 @@ def serve(
 
             stores = EmbeddedStores(read_snapshot(snapshot))
             stores.build_all()
-            stack = Stack(stores)
+            opened = Stack(stores, stack=stack)
         else:
             instance = draw_instance(chosen_tasks([task or ""], folder=tasks_from)[0], chosen_seed(seed))
             instance.stores().build_all()
-            stack = open_stack(instance)
+            opened = open_stack(instance, stack=stack)
             print(instance.instruction, flush=True)
-        with stack, serving(stack, listener, REQUESTS_AT_ONCE) as url:
+        with opened, serving(opened, listener, REQUESTS_AT_ONCE) as url:
             print(f"Serving at {url}", file=sys.stderr, flush=True)
             signal.signal(signal.SIGTERM, lambda *_: sys.exit())
             while True:

@@ -14,6 +14,7 @@ from obsbench.cli.options import (
     AsJson,
     Categories,
     Seed,
+    StackOption,
     Tags,
     TaskIds,
     TasksFrom,
@@ -72,6 +73,7 @@ def check(
     seeds: Annotated[
         str | None, Option(metavar="A-B", help="A seed or a range. [default: the official seed]")
     ] = None,
+    stack: StackOption = "embedded",
     processes: Annotated[int | None, Option("-n", min=1, help="Processes. [default: one a core]")] = None,
 ) -> None:
     """Prove that solutions pass and that mistakes, cheats and doing nothing fail. Else exit 1."""
@@ -79,7 +81,7 @@ def check(
     from obsbench_tasks.proof import COMMON_ANSWER, OTHER_SEED, suite_problems, total_of
 
     wanted = _seed_range(seeds or str(chosen_seed(None)))
-    proofs = prove_all(chosen_tasks(task, category, tag, tasks_from), wanted, tasks_from, processes)
+    proofs = prove_all(chosen_tasks(task, category, tag, tasks_from), wanted, tasks_from, processes, stack)
     for proof in proofs:
         problems = proof.all_problems()
         for problem in problems[:PROBLEMS_SHOWN]:

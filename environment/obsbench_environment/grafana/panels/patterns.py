@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-import regex  # type: ignore[import-untyped]
+import regex
 
 from obsbench_environment.wire import HttpError
 

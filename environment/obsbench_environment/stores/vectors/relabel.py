@@ -26,7 +26,7 @@ def label_replace(grid: Grid, target: str, replacement: str, source: str, patter
         match = pattern.fullmatch(value)
         if match:
             budget.spend(len(replacement) + replacement.count("$") * len(value))
-        written[value] = _expand(replacement, match, pattern) if match else None
+        written[value] = expand_groups(replacement, match, pattern) if match else None
     values = [written[labels.get(source, "")] for labels in grid.labels]
     _Budget().spend(sum(len(value) for value in values if value))
     return grid.relabel(
@@ -60,7 +60,7 @@ def _set(labels: Labels, name: str, value: str | None) -> Labels:
     return {**labels, name: value} if value else omit(labels, (name,))
 
 
-def _expand(template: str, match: Any, pattern: Any) -> str:
+def expand_groups(template: str, match: Any, pattern: Any) -> str:
     """Go's `Regexp.Expand`: `$1x` names the group `1x`, and an unknown group is empty."""
 
     def group(reference: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """A snapshot folder: its times, and one file for each signal."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -33,6 +34,13 @@ class Snapshot:
     metrics: Metrics
     logs: Logs
     traces: Traces
+    folder: Path
+
+    def digest(self) -> str:
+        files = (self.folder / name for name in (HEADER, METRICS, LOGS, TRACES))
+        return hashlib.sha256(
+            b"".join(hashlib.sha256(file.read_bytes()).digest() for file in files)
+        ).hexdigest()
 
 
 def read_snapshot(folder: Path) -> Snapshot:
@@ -46,7 +54,7 @@ def read_snapshot(folder: Path) -> Snapshot:
         signals = read_metrics(folder / METRICS), read_logs(folder / LOGS), read_traces(folder / TRACES)
     except (OSError, ValueError) as error:
         raise SnapshotError(str(error)) from None
-    return Snapshot(int(header.start.timestamp()), int(header.now.timestamp()), *signals)
+    return Snapshot(int(header.start.timestamp()), int(header.now.timestamp()), *signals, folder)
 
 
 def write_snapshot(telemetry: Telemetry, folder: Path) -> None:

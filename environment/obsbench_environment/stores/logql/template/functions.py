@@ -33,7 +33,7 @@ from obsbench_environment.stores.logql.template.values import (
     valid_text,
 )
 from obsbench_environment.stores.parsing import DAY, MILLISECOND, SECOND, parse_go_duration
-from obsbench_environment.stores.vectors.relabel import _expand
+from obsbench_environment.stores.vectors.relabel import expand_groups
 
 _EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
 _EPOCH_UNITS = {5: DAY, 10: SECOND, 13: MILLISECOND, 16: 1000, 19: 1}
@@ -168,7 +168,7 @@ def _regex_replace(literal: bool, pattern: str, text: str, replacement: str) -> 
         for match in _matches(pattern, text):
             check_size(replacement.count("$") * len(match.group()))
             yield text[position : match.start()]
-            yield replacement if literal else _expand(replacement, match, match.re)
+            yield replacement if literal else expand_groups(replacement, match, match.re)
             position = match.end()
         yield text[position:]
 

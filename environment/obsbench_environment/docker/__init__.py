@@ -1,0 +1,1 @@
+"""The three images, and the Docker engine that builds and runs them."""

@@ -1,0 +1,96 @@
+"""The images' build contexts, made from the installed files. A tag is a digest of its context."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from obsbench_environment.stack.process import StackError
+from obsbench_environment.versions import PROGRAM_VERSIONS
+
+BUILD_ARGUMENTS = {
+    "PYTHON_IMAGE": "python:3.12-slim-trixie",
+    "AGENT_IMAGE": "debian:trixie-slim",
+    "GRAFANA_IMAGE": f"grafana/grafana:{PROGRAM_VERSIONS['grafana']}",
+    "PROMETHEUS_IMAGE": f"prom/prometheus:v{PROGRAM_VERSIONS['prometheus']}",
+    "LOKI_IMAGE": f"grafana/loki:{PROGRAM_VERSIONS['loki']}",
+    "TEMPO_IMAGE": f"grafana/tempo:{PROGRAM_VERSIONS['tempo']}",
+    "LOGCLI_IMAGE": f"grafana/logcli:{PROGRAM_VERSIONS['logcli']}",
+    # Empty leaves gcx out.
+    "GCX_RELEASES": "https://github.com/grafana/gcx/releases/download",
+}
+# All that the code below needs: neither Harbor nor LiteLLM.
+LIBRARIES = (
+    "google-re2 httptools jinja2 jq lark mcp-grafana numpy orjson platformdirs pyarrow pydantic pyyaml regex "
+    "requests starlette tzdata uvicorn uvloop"
+)
+CODE = {
+    "obsbench_environment": ("**/*.py", "**/*.yaml", "**/*.lark", "**/*.json"),
+    "obsbench_verifiers": ("**/*.py",),
+    "obsbench_tasks": ("*.py",),
+    "obsbench": ("__init__.py", "episode.py", "trial_files.py", "containers/*.py"),
+}
+TEST_SCRIPT = "#!/bin/bash\nexec /opt/python/bin/python -m obsbench.containers.verifier\n"
+
+
+@dataclass(frozen=True)
+class Image:
+    role: str
+    tag: str
+    context: Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class Images:
+    stack: Image
+    verifier: Image
+    agent: Image
+
+    def all(self) -> tuple[Image, ...]:
+        return self.verifier, self.stack, self.agent
+
+
+def plan_images(
+    parts: Sequence[str], build_arguments: Mapping[str, str], registry: str | None = None
+) -> Images:
+    if unknown := build_arguments.keys() - BUILD_ARGUMENTS.keys():
+        raise StackError(f"unknown build argument {min(unknown)}; they are {', '.join(BUILD_ARGUMENTS)}")
+    if any(value.split() not in ([value], []) for value in build_arguments.values()):
+        raise StackError("a build argument cannot have spaces or line breaks")
+    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+
+    def image(role: str, template: str, parts: Sequence[str], context: Mapping[str, bytes]) -> Image:
+        dockerfile = jinja.from_string(files(__package__).joinpath(template).read_text()).render(
+            role=role,
+            parts=list(parts),
+            bases={**BUILD_ARGUMENTS, **build_arguments},
+            versions=PROGRAM_VERSIONS,
+        )
+        context = {**context, "Dockerfile": dockerfile.encode()}
+        digest = hashlib.sha256(repr(sorted(context.items())).encode()).hexdigest()[:16]
+        return Image(
+            role, f"{registry.rstrip('/') + '/' if registry else ''}obsbench-{role}:{digest}", context
+        )
+
+    code = _code()
+    date = files("obsbench_environment.sandbox").joinpath("date.sh").read_bytes()
+    return Images(
+        stack=image("stack", "python.Dockerfile.j2", parts, code),
+        verifier=image("verifier", "python.Dockerfile.j2", (), {**code, "test.sh": TEST_SCRIPT.encode()}),
+        agent=image("agent", "agent.Dockerfile.j2", (), {"date": date}),
+    )
+
+
+def _code() -> dict[str, bytes]:
+    context = {
+        "requirements.txt": "".join(f"{name}=={version(name)}\n" for name in LIBRARIES.split()).encode()
+    }
+    for package, patterns in CODE.items():
+        folder = Path(str(files(package)))
+        for path in (path for pattern in patterns for path in folder.glob(pattern)):
+            context[f"code/{package}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
+    return context

@@ -1,0 +1,1 @@
+"""What runs inside the stack's and the verifier's containers."""
