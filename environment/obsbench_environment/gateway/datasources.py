@@ -23,7 +23,7 @@ READ_PATHS = {
     ),
     "tempo": re.compile(
         r"/ready|/api/(echo|status/buildinfo|metrics/query(_range)?"
-        r"|(v2/)?(traces/[^/]+|search(/tags|/tag/.+/values)?))"
+        r"|search|(v2/)?(traces/[^/]+|search/tags|search/tag/.+/values))"
     ),
 }
 

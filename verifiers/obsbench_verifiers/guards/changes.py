@@ -52,7 +52,7 @@ def changes(permissions: Permissions, before: State, after: State) -> Iterator[s
             if new is None:
                 if not permissions.may_delete(kind, uid):
                     yield f"deleted {describe(kind, uid, old)}"
-            elif parts := list(_changed_parts(kind, old, new, permission)):
+            elif new != old and (parts := list(_changed_parts(kind, old, new, permission))):
                 yield f"changed {', '.join(parts)} of {describe(kind, uid, old)}"
     if after["silence"].keys() - before["silence"].keys() and not permissions.on("silence", None):
         yield "created a silence"
