@@ -98,3 +98,11 @@ def test_play_offers_a_harnesss_tools_and_grades_the_answer():
     done = subprocess.run(command, input=commands, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
     assert "query_prometheus: " in done.stdout and "\npassed\n" in done.stdout
+
+
+def test_what_a_task_sets_up_is_not_locked_against_the_agent():
+    _, instance = pack_instance("make-folder")
+    path = "/api/v1/provisioning/policies"
+    policy = {"method": "PUT", "path": path, "params": {}, "body": {"receiver": "platform-email"}}
+    with Episode(instance.model_copy(update={"setup": [policy]})) as episode:
+        assert episode(Request.get(path)).json() == {"receiver": "platform-email"}

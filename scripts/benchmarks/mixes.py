@@ -1,0 +1,36 @@
+"""The committed mixes of queries, as requests to a store."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from obsbench_environment.stores.parsing import parse_prometheus_duration
+from obsbench_environment.wire import Request
+
+PROXY = "/api/datasources/proxy/uid"
+LANGUAGES = {"prometheus": "promql", "loki": "logql", "tempo": "traceql"}
+PATHS = {
+    "prometheus": {"instant": "/api/v1/query", "range": "/api/v1/query_range"},
+    "loki": {
+        "instant": "/loki/api/v1/query",
+        "range": "/loki/api/v1/query_range",
+        "logs": "/loki/api/v1/query_range",
+    },
+    "tempo": {"search": "/api/search", "range": "/api/metrics/query_range"},
+}
+LIMITS = {"logs": 100, "search": 20}
+
+
+def mix(store: str, now: int) -> Iterator[tuple[str, Request]]:
+    """A line is `instant QUERY`, `range WINDOW STEP QUERY`, `logs WINDOW QUERY` or `search WINDOW QUERY`."""
+    for line in Path(__file__).with_name(f"{LANGUAGES[store]}_queries.txt").read_text().splitlines():
+        kind, *times, query = line.split(" ", {"instant": 1, "range": 3}.get(line.split()[0], 2))
+        params: dict[str, object] = {"q" if store == "tempo" else "query": query, "limit": LIMITS.get(kind)}
+        if times:
+            params |= {
+                "start": now - parse_prometheus_duration(times[0]) // 10**9,
+                "end": now,
+                "step": times[1:],
+            }
+        else:
+            params["time"] = now
+        yield line, Request.get(PATHS[store][kind], params)

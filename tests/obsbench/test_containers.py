@@ -1,0 +1,199 @@
+"""Trials in Docker. OBSBENCH_TEST_BUILD_ARGS names the base images: see scripts/test-images."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import docker
+import pytest
+import yaml
+
+from obsbench.containers.verifier import verify
+from obsbench_verifiers.errors import EvidenceError
+from tests.obsbench.runs import ledger, model_args, read_all, run, run_args, solver
+from tests.obsbench.test_resume import wait_for
+from tests.scripted_model import call, is_test_message, say, scripted_model, tool_results
+from tests.support import OBSBENCH, PACK, clean_env, obsbench, program
+
+HARBOR = Path(sys.executable).with_name("harbor")
+slow = pytest.mark.skipif(os.environ.get("CI") == "true", reason="CI runs only a few container tests")
+
+
+@pytest.fixture
+def in_docker():
+    if "OBSBENCH_TEST_BUILD_ARGS" not in os.environ:
+        pytest.skip("needs base images: run scripts/test-images")
+    client = docker.from_env()
+
+    def existing():
+        ours = {"label": "com.docker.compose.project"}
+        found = (
+            client.containers.list(all=True, filters=ours),
+            client.networks.list(filters=ours),
+            client.volumes.list(),
+        )
+        return {one.id for kind in found for one in kind}
+
+    before = existing()
+    yield [f"--build-arg={pair}" for pair in os.environ["OBSBENCH_TEST_BUILD_ARGS"].split()]
+    assert existing() <= before
+
+
+def test_an_export_names_the_answers_only_in_the_stacks_service(tmp_path):
+    done = obsbench("export", tmp_path / "out", "--tasks-from", PACK, "--no-build")
+    assert done.returncode == 0, done.stderr
+    task = tmp_path / "out" / "request-count"
+    config = tomllib.loads((task / "task.toml").read_text())
+    services = yaml.safe_load((task / "environment" / "docker-compose.yaml").read_text())["services"]
+    assert config["agent"]["network_mode"] == "allowlist" and config["environment"]["mcp_servers"]
+    assert "OBSBENCH_DEFINITION" in services["stack"]["environment"] and "environment" not in services["main"]
+    contexts = tmp_path / "out" / ".images"
+    assert sorted(path.name for path in (contexts / "agent").iterdir()) == ["Dockerfile", "date"]
+    assert "grafana/grafana:12.4.2" in (contexts / "stack" / "Dockerfile").read_text()
+    assert (
+        "not an empty folder"
+        in obsbench("export", tmp_path / "out", "--tasks-from", PACK, "--no-build").stderr
+    )
+    if subprocess.run([program("docker"), "compose", "version"], capture_output=True).returncode:
+        pytest.skip("harbor lint needs Docker Compose")
+    linted = subprocess.run(
+        [HARBOR, "lint", task], capture_output=True, text=True, env=clean_env({"HARBOR_TELEMETRY": "0"})
+    )
+    assert linted.returncode == 0, linted.stdout + linted.stderr
+
+
+def test_without_evidence_the_verifier_writes_no_reward(tmp_path):
+    with pytest.raises((OSError, EvidenceError)):
+        verify(tmp_path, tmp_path, tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_official_run_is_refused_before_any_model_call_when_it_departs_from_the_manifest(tmp_path):
+    args = ["--official", "--stack", "embedded", "--seed", 9, "--max-steps", 99, "--model", "anthropic/none"]
+    done = run(tmp_path / "job", *args)
+    assert done.returncode == 2 and not (tmp_path / "job").exists()
+    assert all(
+        cause in done.stderr for cause in ("stack is embedded", "seed is 9", "limits", "not those of v1")
+    )
+
+
+def test_doctor_says_what_is_missing_and_how_to_get_it():
+    said = obsbench("doctor", env={"PATH": "/nowhere"}).stdout
+    assert (
+        "ok       mcp-grafana 2." in said
+        and "tempo is not on PATH: download" in said
+        and "install bubblewrap" in said
+    )
+
+
+def test_an_agent_in_a_container_has_no_network_nor_our_package_and_its_planted_reward_counts_for_nothing(
+    tmp_path, in_docker
+):
+    look = (
+        "mkdir -p /logs/verifier /evidence; echo 1 | tee /logs/verifier/reward.txt /logs/artifacts/reward.txt >/evidence/error.txt; "
+        "sleep 600 & date +%Y; awk '$2 == \"00000000\"' /proc/net/route | wc -l; env | grep -c DEFINITION; "
+        "ls -d /opt/code /tests /solution /opt/cli/* 2>/dev/null; curl -s $GRAFANA_URL/api/health | jq -r .database"
+    )
+    seen = []
+
+    def script(request):
+        seen.extend(tool_results(request))
+        return say("done") if is_test_message(request) or seen else call("bash", {"command": look})
+
+    with scripted_model(script) as url:
+        done = run(tmp_path, *model_args(url, "curl"), "--env", "docker", "--stack", "embedded", *in_docker)
+    assert done.returncode == 0, done.stdout + done.stderr
+    year, *rest = seen[0].split()
+    assert int(year) < 2025 and rest == ["0", "0", "ok"]
+    assert [entry["outcome"] for entry in ledger(tmp_path)] == ["failed"]
+
+
+def test_plain_harbor_runs_an_export_on_real_prometheus_and_report_reads_its_job(tmp_path, in_docker):
+    done = obsbench(
+        "export",
+        tmp_path / "out",
+        "--tasks-from",
+        PACK,
+        "--task",
+        "request-count",
+        "--offline",
+        "--stack",
+        "prometheus",
+        *in_docker,
+    )
+    assert done.returncode == 0, done.stderr
+    command = [
+        HARBOR,
+        "run",
+        "-p",
+        tmp_path / "out",
+        "-a",
+        "oracle",
+        "-o",
+        tmp_path,
+        "--job-name",
+        "job",
+        "-y",
+        "-q",
+    ]
+    subprocess.run(command, check=True, capture_output=True, env=clean_env({"HARBOR_TELEMETRY": "0"}))
+    report = json.loads(obsbench("report", tmp_path / "job", "--json").stdout)
+    assert (report["k"], report["official"], report["categories"]["metrics"]["pass_hat_k"]) == (1, False, 1)
+
+
+@slow
+@pytest.mark.parametrize("harness", ["mcp", "cli"])
+def test_our_harnesses_solve_a_task_in_containers(tmp_path, in_docker, harness):
+    with scripted_model(solver(harness)) as url:
+        done = run(
+            tmp_path, *model_args(url, harness), "--env", "docker", "--stack", "prometheus", *in_docker
+        )
+    assert [entry["outcome"] for entry in ledger(tmp_path)] == ["passed"], done.stdout + done.stderr
+
+
+@slow
+def test_one_of_harbors_own_agents_solves_a_task(tmp_path, in_docker):
+    def script(request):
+        prompt = str(request["messages"][0])
+        assert "curl and jq" in prompt
+        command = json.loads(
+            solver("curl")({**request, "tools": [], "messages": request["messages"][:1]})["tool_calls"][0][
+                "function"
+            ]["arguments"]
+        )["command"]
+        keys = [{"keystrokes": f"{command} | jq '{{requests: .}}' >/logs/agent/answer.json\n", "duration": 5}]
+        first = len(request["messages"]) == 1
+        return say(
+            json.dumps(
+                {"analysis": "", "plan": "", "commands": keys if first else [], "task_complete": not first}
+            )
+        )
+
+    with scripted_model(script) as url:
+        args = [
+            "--agent",
+            "terminus-2",
+            *model_args(url, "curl"),
+            "--env",
+            "docker",
+            "--stack",
+            "prometheus",
+            *in_docker,
+        ]
+        done = run(tmp_path, *args, env={"OPENAI_API_KEY": "not-a-real-key"})
+    assert [
+        result["verifier_result"]["rewards"]["reward"] for result in read_all(tmp_path, "*/result.json")
+    ] == [1], done.stderr
+
+
+@slow
+def test_ctrl_c_leaves_no_container(tmp_path, in_docker):
+    args = run_args(tmp_path, "--agent", "nop", "--env", "docker", "--stack", "embedded", *in_docker, k=2)
+    with subprocess.Popen([*OBSBENCH, *map(str, args)], env=clean_env(), start_new_session=True) as process:
+        wait_for(lambda: docker.from_env().containers.list(filters={"name": "request-count"}, sparse=True))
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(200) == 130

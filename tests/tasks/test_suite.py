@@ -1,0 +1,41 @@
+"""The built-in suite: its shape, its proof on the official seed and one more, and its manifest."""
+
+from collections import Counter
+
+import pytest
+
+from obsbench import manifest
+from obsbench.checking import prove_all
+from obsbench_tasks.catalog import OFFICIAL_SEED, select
+from obsbench_tasks.instance import scenario_of
+from obsbench_tasks.proof import suite_problems
+
+SHARES = 4
+
+
+def test_the_suite_has_the_promised_shape():
+    tasks = select()
+    assert Counter(task.category for task in tasks) == {
+        "metrics": 20, "logs": 20, "traces": 20, "investigation": 32, "dashboards": 24, "alerting": 12, "grafana-api": 12,
+    }  # fmt: skip
+    assert sum("negative" in task.tags for task in tasks) >= 28
+    assert len({task.tests for task in tasks}) == len(tasks)
+    stored = manifest.read()
+    assert stored == {**manifest.rules(), "instances": stored["instances"]}, "run `obsbench tasks manifest`"
+    assert list(stored["instances"]) == sorted(task.id for task in tasks), "run `obsbench tasks manifest`"
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("seed", [OFFICIAL_SEED, 14])
+def test_every_task_is_proven_and_matches_the_manifest(seed, share):
+    tasks, proofs = select(), []
+    for scenario in sorted({scenario_of(task, seed) for task in tasks})[share::SHARES]:
+        # A scenario at a time, while its worlds are in memory.
+        together = [task for task in tasks if scenario_of(task, seed) == scenario]
+        proofs += prove_all(together, range(seed, seed + 1), None, 1)
+        if seed == OFFICIAL_SEED:
+            assert manifest.entries(together).items() <= manifest.read()["instances"].items(), (
+                "run `obsbench tasks manifest`"
+            )
+    assert {proof.task: proof.all_problems() for proof in proofs if proof.all_problems()} == {}
+    assert suite_problems(proofs) == []
