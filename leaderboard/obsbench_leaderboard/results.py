@@ -22,14 +22,15 @@ class Outcome:
         task = result["task_name"].rpartition("/")[2]
         usage, error = result.get("agent_result") or {}, result.get("exception_info")
         counts = [usage.get("n_input_tokens"), usage.get("n_output_tokens")]
-        tokens = None if counts == [None, None] else sum(count or 0 for count in counts)
+        tokens = None if counts == [None, None] else sum(int(count or 0) for count in counts)
+        cost = None if usage.get("cost_usd") is None else float(usage["cost_usd"])
         cause = error and f"{error['exception_type']}: {error['exception_message']}".removeprefix(
             "Unscored: "
         )
         if not result["reward_valid"]:
-            return cls(task, "unscored", None, cause or "no reward", tokens, usage.get("cost_usd"))
+            return cls(task, "unscored", None, cause or "no reward", tokens, cost)
         rewards = result["verifier_result"]["rewards"]
-        status: Literal["passed", "failed"] = "passed" if rewards["reward"] == 1 else "failed"
-        return cls(
-            task, status, float(rewards.get("score", rewards["reward"])), cause, tokens, usage.get("cost_usd")
-        )
+        score = float(rewards.get("score", rewards["reward"]))
+        if rewards["reward"] not in (0, 1) or not 0 <= score <= 1:
+            raise ValueError(f"the rewards {rewards} are out of range")
+        return cls(task, "passed" if rewards["reward"] else "failed", score, cause, tokens, cost)

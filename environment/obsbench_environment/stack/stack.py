@@ -55,7 +55,9 @@ class Stack:
         self.gateway = Gateway(self.admin, clock or FrozenClock(self._now), audit_log)
 
     def __call__(self, request: Request) -> Response:
-        return self._mcp_endpoint()(request) if request.path == "/mcp" else self.gateway(request)
+        return (
+            self._watched(self._mcp_endpoint(), request) if request.path == "/mcp" else self.gateway(request)
+        )
 
     def break_down(self, outage: Outage) -> None:
         empty = EmbeddedStores(Blank(self._start, self._now))
@@ -68,11 +70,11 @@ class Stack:
             door.repair()
 
     def check_alive(self) -> None:
-        """Raises if a part failed behind a real Grafana, which shows an agent only a bad gateway."""
+        """Raises if a part failed out of the audit log's sight: behind a real Grafana, or mcp-grafana."""
         if self._real:
             self._real.check_alive()
         if self._bug:
-            raise StackError(f"a store failed: {self._bug!r}") from self._bug
+            raise StackError(f"a part of the stack failed: {self._bug!r}") from self._bug
 
     def close(self) -> None:
         self.gateway.close()
@@ -87,7 +89,7 @@ class Stack:
     def _start_grafana(self, resources: ExitStack) -> Handler:
         if self._real and "grafana" in self._real.parts:
             urls = {
-                name: resources.enter_context(serving(partial(self._through_door, name)))
+                name: resources.enter_context(serving(partial(self._watched, self._doors[name])))
                 for name in STORE_NAMES
             }
             resources.enter_context(self._real.running(urls))
@@ -96,9 +98,9 @@ class Stack:
             resources.enter_context(self._real.running({}))
         return Grafana(self._doors, self._now)
 
-    def _through_door(self, name: str, request: Request) -> Response:
+    def _watched(self, handler: Handler, request: Request) -> Response:
         try:
-            return self._doors[name](request)
+            return handler(request)
         except Exception as error:
             self._bug = error
             raise

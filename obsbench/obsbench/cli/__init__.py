@@ -15,6 +15,8 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(report.report)
+app.command()(report.compare)
+app.command()(report.regrade)
 app.command()(serve.serve)
 app.command()(export.export)
 app.command()(doctor.doctor)

@@ -87,6 +87,7 @@ def run(
     from obsbench_environment.stack.parts import stack_name
     from obsbench_harnesses.harnesses import HARNESSES
     from obsbench_harnesses.loop import Limits
+    from obsbench_leaderboard.jobs import read_job
     from obsbench_leaderboard.report import report
     from obsbench_tasks.catalog import require_known
 
@@ -128,13 +129,13 @@ def run(
     )
     settings, images = complete(settings, tasks, options, official, bool(tasks_from), console)
     folder = job_dir or Path("jobs", settings.name)
-    for reason in settings.unofficial:
-        console.print(f"This run is unofficial: {reason}.")
+    if settings.unofficial:
+        console.print(f"This run is unofficial: {'; '.join(settings.unofficial)}.")
     try:
         run_job(settings, tasks, images, folder, options, console)
     except KeyboardInterrupt:
         console.print("Interrupted. The same command runs the trials that have no score.")
         raise Exit(INTERRUPTED) from None
-    figures = report(folder)
+    figures = report(read_job(folder))
     print_report(figures, folder)
     raise Exit(1 if figures["overall"]["unscored"] else 0)

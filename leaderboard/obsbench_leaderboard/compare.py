@@ -1,0 +1,90 @@
+"""Two jobs, paired by task."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from obsbench_leaderboard.jobs import Job, JobFolderError
+from obsbench_leaderboard.report import rates, task_totals
+from obsbench_leaderboard.statistics import difference_interval, mean
+
+MEASURES = ("pass_hat_k", "pass_at_k", "pass_rate", "mean_score")
+# pass^k ranks; the plain pass rate sees a smaller drop. Each errs one time in forty at most.
+GATED = ("pass_hat_k", "pass_rate")
+
+type Pair = tuple[Mapping[str, float], Mapping[str, float]]
+
+
+def compare(base: Job, new: Job) -> dict[str, Any]:
+    if base.settings["version"] != new.settings["version"]:
+        versions = f"{base.settings['version']} and {new.settings['version']}"
+        raise JobFolderError(f"the jobs are of different versions, {versions}, whose tasks differ")
+    k, before, after = min(base.k, new.k), task_totals(base), task_totals(new)
+    shared = sorted(before.keys() & after.keys())
+    pairs = {
+        task: (old, now)
+        for task in shared
+        if (old := rates(before[task], k)) and (now := rates(after[task], k))
+    }
+    if not pairs:
+        raise JobFolderError(f"no task has {k} scored trials in both jobs")
+    categories = defaultdict(list)
+    for task, pair in pairs.items():
+        categories[new.tasks[task]["category"]].append(pair)
+    return {
+        "k": k,
+        "notes": list(_notes(base, new)),
+        "unscored": [task for task in shared if task not in pairs],
+        "overall": paired(list(pairs.values())),
+        "categories": {name: paired(group) for name, group in sorted(categories.items())},
+        "flipped": [
+            {"task": task, "base": old["pass_rate"], "new": now["pass_rate"]}
+            for task, (old, now) in sorted(
+                pairs.items(), key=lambda one: one[1][1]["pass_rate"] - one[1][0]["pass_rate"]
+            )
+            if any((old["pass_rate"] == end) != (now["pass_rate"] == end) for end in (0, 1))
+        ],
+    }
+
+
+def paired(pairs: Sequence[Pair]) -> dict[str, Any]:
+    figures: dict[str, Any] = {"tasks": len(pairs)}
+    for name in MEASURES:
+        differences = [new[name] - base[name] for base, new in pairs]
+        figures[name] = {
+            "base": mean([base[name] for base, _ in pairs]),
+            "new": mean([new[name] for _, new in pairs]),
+            "difference": mean(differences),
+            "difference_ci": list(difference_interval(differences)),
+        }
+    return figures
+
+
+def gate_failures(comparison: Mapping[str, Any], floor: float | None = None) -> list[str]:
+    overall, names = (
+        comparison["overall"],
+        {"pass_hat_k": f"pass^{comparison['k']}", "pass_rate": "the pass rate"},
+    )
+    failures = [
+        f"{names[name]} fell by {-overall[name]['difference']:.1%}, which is beyond noise"
+        for name in GATED
+        if overall[name]["difference_ci"][1] < 0
+    ]
+    if floor is not None and overall["pass_hat_k"]["new"] < floor:
+        failures.append(
+            f"{names['pass_hat_k']} is {overall['pass_hat_k']['new']:.1%}, below the floor of {floor:.1%}"
+        )
+    if comparison["unscored"]:
+        failures.append(f"{len(comparison['unscored'])} tasks lack scored trials: resume the runs first")
+    return failures
+
+
+def _notes(base: Job, new: Job) -> Iterator[str]:
+    if base.settings["seed"] != new.settings["seed"]:
+        yield "The seeds differ, so the jobs are paired by task, not by instance."
+    if base.settings.get("stack") != new.settings.get("stack"):
+        yield "The stacks differ."
+    if base.k != new.k:
+        yield "The jobs have different numbers of trials for each task; k is the smaller."
+    if alone := base.tasks.keys() ^ new.tasks.keys():
+        yield f"{len(alone)} tasks are in only one job, and are left out."

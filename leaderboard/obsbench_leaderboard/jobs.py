@@ -1,0 +1,172 @@
+"""A job folder as one table of trials."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pandas as pd
+
+from obsbench_leaderboard.results import SETTINGS_FILE, Outcome
+
+FORMAT = 1
+COLUMNS = {
+    "trial": "string",
+    "task": "string",
+    "category": "string",
+    # passed or failed; or unscored, corrupt or missing, which count as neither
+    "status": "string",
+    "score": "Float64",
+    "failure": "string",
+    "cause": "string",
+    "tokens": "Int64",
+    "cost_usd": "Float64",
+    "seconds": "Float64",
+    "steps": "Int64",
+    "tool_calls": "Int64",
+    "tool_errors": "Int64",
+    "unsupported": "Int64",
+    "digest": "string",
+}
+UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError)
+# Harbor's own names for an agent that used up its time or its context.
+OUT_OF_BUDGET = ("AgentTimeoutError", "ContextWindowExceededError", "ContextLengthExceededError")
+
+
+class JobFolderError(Exception):
+    """The folder is not a job that can be read."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`settings` is `obsbench.json`, or as much of it as a plain Harbor job reveals."""
+
+    folder: Path
+    settings: Mapping[str, Any]
+    trials: pd.DataFrame
+
+    @property
+    def k(self) -> int:
+        return int(self.settings["k"])
+
+    @property
+    def tasks(self) -> Mapping[str, Mapping[str, Any]]:
+        """Each task's `category`, `tags` and `twin`."""
+        return dict(self.settings["tasks"])
+
+
+def read_job(folder: Path) -> Job:
+    try:
+        ours = (folder / SETTINGS_FILE).exists()
+        settings = _json(folder / SETTINGS_FILE) if ours else _plain_harbor_settings(folder)
+        version, k, tasks = settings["format"], int(settings["k"]), dict(settings["tasks"])
+    except UNREADABLE as error:
+        raise JobFolderError(f"{folder} is not a job folder: {error}") from None
+    if version != FORMAT:
+        raise JobFolderError(f"{folder} has format {version}: upgrade obsbench to read it")
+
+    rows = []
+    for row, verdict in _trials(folder):
+        if row["task"] is not None and row["task"] not in tasks:
+            row |= {"task": None, "status": "corrupt", "score": None, "cause": "its task is not in this job"}
+        elif verdict and not ours:
+            tasks[row["task"]] = {key: verdict.get(key) for key in ("category", "tags", "twin")}
+            settings |= {key: verdict.get(key) for key in ("version", "seed")}
+        rows.append(row)
+    found = Counter(row["task"] for row in rows)
+    rows += [
+        {"task": task, "status": "missing", "cause": "it has no readable result"}
+        for task in tasks
+        for _ in range(k - found[task])
+    ]
+    trials = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
+    trials["category"] = trials["task"].map({task: entry["category"] for task, entry in tasks.items()})
+    trials = trials.astype(COLUMNS).sort_values(["task", "trial"], ignore_index=True)
+    return Job(folder, {**settings, "tasks": tasks}, trials)
+
+
+def _plain_harbor_settings(folder: Path) -> dict[str, Any]:
+    planned = Counter(
+        trial["task"]["name"].rpartition("/")[2] for trial in _json(folder / "lock.json")["trials"]
+    )
+    config = _json(folder / "config.json")
+    agents = config.get("agents") or [{"name": "oracle"}]
+    if len(agents) > 1:
+        raise ValueError("it mixes several agents, whose trials cannot share one score")
+    return {
+        "format": FORMAT,
+        "version": None,
+        "seed": None,
+        "agent": agents[0].get("name") or agents[0].get("import_path"),
+        "model": agents[0].get("model_name"),
+        "k": config.get("n_attempts", 1),
+        "tasks": {name: {"category": "unknown", "tags": [], "twin": None} for name in sorted(planned)},
+        "unofficial": ["it was made by plain `harbor run`, which checks nothing against the manifest"],
+    }
+
+
+def _trials(folder: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, Any]]]:
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            continue
+        verdict: Mapping[str, Any] = {}
+        with suppress(*UNREADABLE):
+            verdict = dict(_json(f"{entry.path}/verifier/verdict.json"))
+        try:
+            yield {"trial": entry.name, **_row(_json(f"{entry.path}/result.json"), verdict)}, verdict
+        except FileNotFoundError:
+            continue  # still running, cut short, or not a trial at all
+        except UNREADABLE as error:
+            cause = f"its result cannot be read: {error!r:.200}"
+            yield {"trial": entry.name, "task": None, "status": "corrupt", "cause": cause}, {}
+
+
+def _row(result: Mapping[str, Any], verdict: Mapping[str, Any]) -> dict[str, Any]:
+    outcome = Outcome.of(result)
+    counts = {
+        **((result.get("agent_result") or {}).get("metadata") or {}),
+        "unsupported": verdict.get("unsupported"),
+    }
+    failure = verdict.get("failure") if outcome.status == "failed" else None
+    if failure == "no_answer" and (outcome.cause or "").startswith(OUT_OF_BUDGET):
+        failure = "out_of_budget"
+    timing = result.get("agent_execution") or {}
+    ends = [datetime.fromisoformat(timing[end]) for end in ("started_at", "finished_at") if timing.get(end)]
+    return {
+        "task": outcome.task,
+        "status": outcome.status,
+        "score": outcome.score,
+        "failure": failure,
+        "cause": outcome.cause,
+        "tokens": outcome.tokens,
+        "cost_usd": outcome.cost_usd,
+        "seconds": (ends[1] - ends[0]).total_seconds() if len(ends) == 2 else None,
+        "digest": verdict.get("digest"),
+        # Another agent may use these names for anything.
+        **{
+            key: counts[key]
+            for key in ("steps", "tool_calls", "tool_errors", "unsupported")
+            if type(counts.get(key)) is int
+        },
+    }
+
+
+def _json(path: Path | str) -> Any:
+    with open(path, "rb") as file:  # noqa: PTH123 (a Path for each of 200,000 files costs seconds)
+        return orjson.loads(file.read())
+
+
+def write_table(job: Job, path: Path) -> None:
+    if path.suffix.lower() == ".parquet":
+        job.trials.to_parquet(path)
+    elif path.suffix.lower() == ".csv":
+        # A spreadsheet runs a cell that starts with one of these as a formula.
+        text = job.trials.select_dtypes("string").replace(r"^(\s*[=+\-@]|[\t\r])", r"'\1", regex=True)
+        job.trials.assign(**dict(text)).to_csv(path, index=False, encoding="utf-8-sig")  # type: ignore[arg-type]
+    else:
+        raise JobFolderError(f"{path} must end in .parquet or .csv")
