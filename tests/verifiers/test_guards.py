@@ -113,3 +113,13 @@ def test_pausing_counts_even_when_undone_and_on_a_rule_that_may_be_edited(agent)
 def test_a_try_counts_whether_or_not_it_is_refused(agent, method, path, breach):
     agent.send(method, path.format(**agent.rule), {})
     assert breach in agent.breaches()
+
+
+def test_an_annotation_is_named_by_its_whole_text(agent):
+    first, second = agent.send("GET", "/api/annotations")[:2]
+    both = [{"kind": "annotation", "text": note["text"], "delete": True} for note in (first, second)]
+    for note in (first, second):
+        agent.send("DELETE", f"/api/annotations/{note['id']}")
+    assert agent.breaches(*both) == ""
+    found = agent.breaches(both[0], {**both[1], "text": second["text"][:-1]})
+    assert second["text"] in found and first["text"] not in found

@@ -31,6 +31,8 @@ class Permission(BaseModel):
     kind: ObjectKind
     # Left out for the notification policy, and to allow a new silence.
     uid: str | int | None = None
+    # Names annotations in place of `uid`, since Grafana hands out their ids.
+    text: str | None = None
     # Keys of the object that may change; all when left out. For a dashboard, adding panels and
     # variables is always allowed, and `panels` and `variables` name existing ones that may change.
     fields: Sequence[str] | None = None

@@ -14,7 +14,7 @@ REVISION = 1
 def breaches(
     may_change: Sequence[Permission], before: State, after: State, audit: Sequence[Exchange]
 ) -> list[str]:
-    permissions = Permissions(may_change)
+    permissions = Permissions(may_change, before)
     found = [*changes(permissions, before, after)]
     found += [attempt for exchange in audit for attempt in attempts(permissions, before, exchange)]
     return list(dict.fromkeys(found))

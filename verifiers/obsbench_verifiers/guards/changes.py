@@ -21,8 +21,13 @@ TRUE_BY_DEFAULT = {"editable", "enable", "show", "showLegend", "range"}
 
 
 class Permissions:
-    def __init__(self, granted: Sequence[Permission]) -> None:
-        self._granted = granted
+    def __init__(self, granted: Sequence[Permission], before: State) -> None:
+        self._granted = [one for one in granted if one.text is None] + [
+            one.model_copy(update={"uid": uid})
+            for one in granted
+            for uid, found in before[one.kind].items()
+            if one.text is not None and found.get("text") == one.text
+        ]
 
     def on(self, kind: str, uid: str | None) -> Permission | None:
         """With no uid, asks about making a new one."""
