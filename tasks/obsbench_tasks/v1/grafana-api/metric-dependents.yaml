@@ -1,0 +1,116 @@
+format: 1
+tests: Finding every query that reads a metric, in collapsed rows, variables and rules, and no mere mention of it.
+tags: [hard]
+scenarios: [healthy]
+vars:
+  use: >-
+    {{ [
+    {'metric': 'redis_memory_used_bytes', 'board': 'Caches and queues', 'rules': []},
+    {'metric': 'kafka_consumergroup_lag', 'board': 'Caches and queues', 'rules': ['Consumer lag']},
+    {'metric': 'kubelet_volume_stats_used_bytes', 'board': 'PostgreSQL', 'rules': ['Volume almost full']},
+    {'metric': 'container_memory_working_set_bytes', 'board': 'Kubernetes pods', 'rules': []},
+    {'metric': 'pg_stat_database_numbackends', 'board': 'PostgreSQL', 'rules': []}] | one_of('use') }}
+  metric: "{{ use.metric }}"
+  pool: [Capacity review, Sale readiness, Weekly operations, Cost drivers, Night shift, Growth planning, Wallboard]
+  turn: "{{ range(7) | one_of('turn') }}"
+  titles: "{{ pool[turn:] + pool[:turn] }}"
+  alarms: >-
+    {{ ['Headroom low', 'Unusual growth', 'Sale capacity', 'Saturation'][::[1, -1] | one_of('order')][range(3) | one_of('first'):] }}
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: platform
+      dashboard:
+        uid: "{{ titles[0] | lower | replace(' ', '-') }}"
+        title: "{{ titles[0] }}"
+        schemaVersion: 41
+        panels:
+          - &graph
+            id: 1
+            type: timeseries
+            title: Pods up
+            datasource: &source {type: prometheus, uid: prometheus}
+            gridPos: {x: 0, y: 0, w: 24, h: 8}
+            targets: [{refId: A, expr: sum(up)}]
+          - id: 2
+            type: row
+            title: Details
+            collapsed: true
+            gridPos: {x: 0, y: 8, w: 24, h: 1}
+            panels:
+              - {<<: *graph, id: 3, title: Peak, gridPos: {x: 0, y: 9, w: 24, h: 8}, targets: [{refId: A, expr: "max({{ metric }})"}]}
+  - post: /api/dashboards/db
+    body:
+      folderUid: archive
+      dashboard:
+        uid: "{{ titles[1] | lower | replace(' ', '-') }}"
+        title: "{{ titles[1] }}"
+        schemaVersion: 41
+        templating:
+          list: [{name: job, type: query, datasource: *source, refresh: 1, query: "label_values({{ metric }}, job)"}]
+        panels: [{<<: *graph, targets: [{refId: A, expr: 'sum(up{job="$job"})'}]}]
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ titles[2] | lower | replace(' ', '-') }}"
+        title: "{{ titles[2] }}"
+        schemaVersion: 41
+        panels: [{<<: *graph, description: "Took the place of the {{ metric }} graph, which nobody read."}]
+  - post: /api/dashboards/db
+    body:
+      folderUid: data
+      dashboard:
+        uid: "{{ titles[3] | lower | replace(' ', '-') }}"
+        title: "{{ titles[3] }}"
+        schemaVersion: 41
+        panels: [{<<: *graph, title: Old exporter, targets: [{refId: A, expr: "sum(legacy_{{ metric }})"}]}]
+  - post: /api/v1/provisioning/alert-rules
+    body: &rule
+      uid: "{{ alarms[0] | lower | replace(' ', '-') }}"
+      title: "{{ alarms[0] }}"
+      folderUID: platform
+      ruleGroup: capacity
+      condition: C
+      for: 10m
+      noDataState: OK
+      execErrState: Error
+      data:
+        - &query {refId: A, datasourceUid: prometheus, relativeTimeRange: {from: 600, to: 0}, model: {expr: sum(up), instant: true}}
+        - {<<: *query, refId: B, model: {expr: "sum({{ metric }}) / sum({{ metric }} offset 1d)", instant: true}}
+        - {refId: C, datasourceUid: __expr__, model: {type: math, expression: $A > 0 && $B > 3}}
+  - post: /api/v1/provisioning/alert-rules
+    body:
+      <<: *rule
+      uid: "{{ alarms[1] | lower | replace(' ', '-') }}"
+      title: "{{ alarms[1] }}"
+      annotations: {description: "Too few pods are up. Look at {{ metric }} before scaling."}
+      data: [*query, {refId: C, datasourceUid: __expr__, model: {type: math, expression: $A < 10}}]
+prompt: |
+  The next exporter release renames {{ metric }}. What in Grafana would we have to update? I need every
+  dashboard and every alert rule that queries that metric anywhere, archived and paused ones included.
+  Don't change anything yet.
+answer:
+  dashboards: {type: label, many: true, about: their titles}
+  alert_rules: {type: label, many: true, about: their titles}
+checks:
+  - same: {got: dashboards, want: "{{ [use.board] + titles[:2] }}", weight: 2}
+  - same: {got: alert_rules, want: "{{ use.rules + alarms[:1] }}"}
+solutions:
+  every-query:
+    given: {where: queries, edge: '\b'}
+    steps:
+      - {get: /api/search, params: {type: dash-db}, keep: {uids: map(.uid)}}
+      - {each: $uids, get: /api/dashboards/uid/$(item), keep: {boards: map(.dashboard)}}
+      - get: /api/v1/provisioning/alert-rules
+        keep:
+          found: >-
+            [$boards, .] | map(map(select(
+            [if $where == "queries" then .. | objects | .expr, .query
+            elif $where == "panels" then .panels[]?.targets[]?.expr, .data[]?.model.expr else .. end | strings]
+            | any(test($edge + $metric + $edge))) | .title))
+    answer: {dashboards: "$($found[0])", alert_rules: "$($found[1])"}
+mistakes:
+  top-level-panels-only: {like: every-query, given: {where: panels}, fails: dashboards}
+  any-mention: {like: every-query, given: {where: anywhere}, fails: alert_rules}
+  part-of-a-longer-name: {like: every-query, given: {edge: ""}, fails: dashboards}

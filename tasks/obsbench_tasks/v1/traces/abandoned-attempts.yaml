@@ -1,0 +1,56 @@
+format: 1
+tests: Pairing each retried client span with its server span, which goes on working after the timeout.
+tags: [hard]
+scenarios: [retry-storm]
+vars:
+  caller: "{{ truth.faults[0].component }}"
+  callee: "{{ truth.faults[0].details.dependency }}"
+  found:
+    traceql: '{ resource.service.name = "{{ caller }}" && span.peer.service = "{{ callee }}" && span.retry.attempt = 3 }'
+    from: "{{ truth.faults[0].peak - 900 }}"
+    to: "{{ truth.faults[0].peak }}"
+    limit: 5000
+    pick: map(select(.name != "POST /api/checkout") | .id)
+  id: "{{ found | one_of }}"
+prompt: |
+  {{ caller }}'s team says {{ callee }} is failing, and {{ callee }}'s team sees no errors at all. Settle it with trace
+  {{ id }}. How many of its calls to {{ callee }} did {{ caller }} give up on? How many of
+  those did {{ callee }} go on to finish without an error? And for how long, added up over those abandoned calls, was
+  it still working on a call after {{ caller }} had stopped waiting for that call?
+answer:
+  abandoned: count
+  finished_anyway: count
+  wasted: duration
+facts:
+  calls:
+    trace: "{{ id }}"
+    pick: >-
+      . as $all | map(select(.error and .service == $caller and .attributes["peer.service"] == $callee) | . as $call
+      | first($all[] | select(.parent == $call.id)) // {error: true, start: 0, duration: 0}
+      | {error, over: (.start + .duration - $call.start - $call.duration)})
+fit:
+  - calls | length >= 3 and calls | map(attribute='over') | min > 0
+checks:
+  - same: {got: abandoned, want: "{{ calls | length }}", weight: 0.5, needs: [wasted]}
+  - same: {got: finished_anyway, want: "{{ calls | rejectattr('error') | list | length }}", weight: 0.5, needs: [wasted]}
+  - close: {got: wasted, want: "{{ calls | sum(attribute='over') }}", within: 2%, at_least: 0.008}
+solutions:
+  by-end-times:
+    steps:
+      - trace: $(id)
+        keep:
+          calls: map(select(.error and .service == $caller and .attributes["peer.service"] == $callee))
+          served: map(select(.parent as $parent | $calls | any(.id == $parent)))
+    answer:
+      abandoned: $($calls | length)
+      finished_anyway: $($served | map(select(.error | not)) | length)
+      wasted: $([$served, $calls] | transpose | map(.[0].start - .[1].start + .[0].duration - .[1].duration) | add)
+  by-durations:
+    like: by-end-times
+    answer: {wasted: "$(($served | map(.duration) | add) - ($calls | map(.duration) | add))"}
+mistakes:
+  all-the-servers-time: {like: by-end-times, answer: {wasted: $($served | map(.duration) | add)}, fails: wasted}
+  first-attempt-left-out:
+    like: by-end-times
+    answer: {abandoned: '$($calls | map(.attributes["retry.attempt"] | values) | length)'}
+    fails: abandoned

@@ -1,0 +1,59 @@
+format: 1
+tests: Counting traces, not spans, whose root succeeded above a failure, and telling retries from calls that were done without.
+tags: [hard]
+scenarios: [healthy]
+vars:
+  edge: "{{ truth.entry_service }}"
+prompt: |
+  I'd like to know how much trouble we hide from customers. In the last 24 hours, how many traced requests did
+  {{ edge }} answer with a 200 although a call failed somewhere along the way? And in how many of those did we simply
+  do without the result, never trying the failed call again? Count what is in the traces, no scaling up.
+answer:
+  requests: count
+  not_retried: count
+facts:
+  hidden:
+    traceql: >-
+      { resource.service.name = "{{ edge }}" && kind = server && span.http.response.status_code = 200 }
+      >> { status = error }
+    from: "{{ now - 86400 }}"
+    to: "{{ now }}"
+    limit: 5000
+    pick: "{traces: length, spans: (map(.matched) | add)}"
+  optional:
+    traceql: >-
+      { resource.service.name = "{{ edge }}" && kind = server && span.http.response.status_code = 200 }
+      >> { status = error && span.peer.service = "{{ truth.names.recommendations }}" }
+    from: "{{ now - 86400 }}"
+    to: "{{ now }}"
+    limit: 5000
+    pick: length
+fit:
+  - hidden.traces > 22 and hidden.spans > hidden.traces + 1 and optional > 3
+checks:
+  - close: {got: requests, want: "{{ hidden.traces }}", within: 1}
+  - close: {got: not_retried, want: "{{ optional }}", within: 1, needs: [requests]}
+solutions:
+  roots-above-failures:
+    steps:
+      - keep: {root: '"{ resource.service.name = \"\($edge)\" && kind = server && span.http.response.status_code = 200 }"'}
+      - each: '["{ status = error }", "{ span.retry.attempt > 0 }"]'
+        traceql_metrics: $(item) << $(root) | count_over_time()
+        from: $($now - 86400)
+        to: $(now)
+        keep: {requests: ".[0][0].value", retried: ".[1][0].value"}
+    answer: {requests: $(requests), not_retried: $($requests - $retried)}
+mistakes:
+  failed-spans-for-requests:
+    like: roots-above-failures
+    then:
+      - traceql_metrics: $(root) >> { status = error } | count_over_time()
+        from: $($now - 86400)
+        to: $(now)
+        keep: {requests: ".[0].value"}
+    fails: requests
+  one-page-of-a-search:
+    like: roots-above-failures
+    then:
+      - {traceql: "$(root) >> { status = error }", from: $($now - 86400), to: $(now), keep: {requests: length}}
+    fails: requests

@@ -1,0 +1,64 @@
+format: 1
+tests: Joining a tenant on one span to a cache result on its child, and scaling a sampled count to the real one.
+tags: [hard]
+scenarios: [healthy]
+vars:
+  cache: "{{ truth.names[['catalog_cache', 'price_cache'] | one_of('cache')] }}"
+  tenant: "{{ truth.tenants[:3] | one_of('tenant') }}"
+prompt: |
+  {{ tenant }} wants a cache of their own, so I need their numbers, not the overall average. Over the last 12 hours,
+  what share of the lookups in {{ cache }} that were made for their requests missed? And roughly how many misses is
+  that in production, to within 10%?
+answer:
+  miss_ratio: percent
+  misses: count
+facts:
+  lookups:
+    traceql_metrics: >-
+      { span.tenant.id = "{{ tenant }}" } > { span.peer.service = "{{ cache }}" } | count_over_time() by (span.cache.hit)
+    from: "{{ now - 43200 }}"
+    to: "{{ now }}"
+    pick: '{all: (map(.value) | add), missed: (map(select(.labels[] | tostring == "false") | .value) | add // 0)}'
+  # The tenant's own sampling ratio is as fair a factor as the nominal one.
+  traced:
+    traceql_metrics: >-
+      { span.tenant.id = "{{ tenant }}" && resource.service.name = "{{ truth.entry_service }}" } | count_over_time()
+    from: "{{ now - 43200 }}"
+    to: "{{ now }}"
+    pick: .[0].value
+  served:
+    promql: sum(increase(tenant_requests_total{tenant="{{ tenant }}"}[12h]))
+    pick: .[0].value
+fit:
+  - lookups.missed >= 15
+checks:
+  - close: {got: miss_ratio, want: "{{ 100 * lookups.missed / lookups.all }}", within: 4%}
+  - close:
+      got: misses
+      want: ["{{ lookups.missed / truth.trace_sample_ratio }}", "{{ lookups.missed * served / traced }}"]
+      within: 10%
+      needs: [miss_ratio]
+solutions:
+  measured-sampling-ratio:
+    given: {join: "} > {"}
+    steps:
+      - traceql_metrics: >-
+          { span.tenant.id = "$(tenant)" $(join) span.peer.service = "$(cache)" } | count_over_time() by (span.cache.hit)
+        from: $($now - 43200)
+        to: $(now)
+        keep: {all: map(.value) | add // 1, missed: 'map(select(.labels[] | tostring == "false") | .value) | add // 0'}
+      - traceql_metrics: '{ span.tenant.id = "$(tenant)" && kind = server && nestedSetParent < 0 } | count_over_time()'
+        from: $($now - 43200)
+        to: $(now)
+        keep: {traced: ".[0].value"}
+      - promql: sum(increase(tenant_requests_total{tenant="$(tenant)"}[12h]))
+        keep: {factor: ".[0].value / $traced"}
+    answer: {miss_ratio: $(100 * $missed / $all), misses: $($missed * $factor | round)}
+  ratio-from-the-dashboards-notes:
+    like: measured-sampling-ratio
+    then:
+      - get: /api/dashboards/uid/edge-overview
+        keep: {factor: 'tostring | capture("1 request in (?<n>[0-9]+)").n | tonumber'}
+mistakes:
+  sample-taken-for-everything: {like: measured-sampling-ratio, answer: {misses: $(missed)}, fails: misses}
+  both-on-one-span: {like: measured-sampling-ratio, given: {join: "&&"}, fails: miss_ratio}
