@@ -166,7 +166,7 @@ def write_table(job: Job, path: Path) -> None:
         job.trials.to_parquet(path)
     elif path.suffix.lower() == ".csv":
         # A spreadsheet runs a cell that starts with one of these as a formula.
-        text = job.trials.select_dtypes("string").replace(r"^(\s*[=+\-@]|[\t\r])", r"'\1", regex=True)
-        job.trials.assign(**dict(text)).to_csv(path, index=False, encoding="utf-8-sig")  # type: ignore[arg-type]
+        text: Any = job.trials.select_dtypes("string").replace(r"^(\s*[=+\-@]|[\t\r])", r"'\1", regex=True)
+        job.trials.assign(**dict(text)).to_csv(path, index=False, encoding="utf-8-sig")
     else:
         raise JobFolderError(f"{path} must end in .parquet or .csv")

@@ -95,20 +95,26 @@ def test_an_agent_in_a_container_has_no_network_nor_our_package_and_its_planted_
 ):
     look = (
         "mkdir -p /logs/verifier /evidence; echo 1 | tee /logs/verifier/reward.txt /logs/artifacts/reward.txt >/evidence/error.txt; "
-        "sleep 600 & date +%Y; awk '$2 == \"00000000\"' /proc/net/route | wc -l; env | grep -c DEFINITION; "
+        "sleep 600 & date +%Y; env | grep -c DEFINITION; "
         "ls -d /opt/code /tests /solution /opt/cli/* 2>/dev/null; curl -s $GRAFANA_URL/api/health | jq -r .database"
     )
-    seen = []
+    seen, internal = [], set()
 
     def script(request):
         seen.extend(tool_results(request))
+        client = docker.from_env()
+        for container in client.containers.list(filters={"name": "request-count"}):
+            internal.update(
+                client.networks.get(name).attrs["Internal"]
+                for name in container.attrs["NetworkSettings"]["Networks"]
+            )
         return say("done") if is_test_message(request) or seen else call("bash", {"command": look})
 
     with scripted_model(script) as url:
         done = run(tmp_path, *model_args(url, "curl"), "--env", "docker", "--stack", "embedded", *in_docker)
     assert done.returncode == 0, done.stdout + done.stderr
     year, *rest = seen[0].split()
-    assert int(year) < 2025 and rest == ["0", "0", "ok"]
+    assert int(year) < 2025 and rest == ["0", "ok"] and internal == {True}
     assert [entry["outcome"] for entry in ledger(tmp_path)] == ["failed"]
 
 

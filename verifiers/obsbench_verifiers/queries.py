@@ -55,7 +55,7 @@ def _datasource_of(query: Any) -> str:
 
 def _query(datasource: str, text: str, reads_data: bool, start: object, end: object) -> Query:
     """A missing time counts as unbounded: the doubt goes to the agent."""
-    reach = float(STALENESS_SECONDS)
+    reach = math.inf if re.search(r"@\s*\d", text) else STALENESS_SECONDS  # PromQL's `@ TIME`
     for duration in LOOKS_BACK.findall(text):
         with suppress(ValueError):
             reach += parse_prometheus_duration(duration) / 1e9

@@ -125,7 +125,7 @@ def print_report(figures: Mapping[str, Any], job: Path) -> None:
     ]
     cost = "unknown" if overall["cost_usd"] is None else f"${overall['cost_usd']:.2f}"
     short = [task for task, row in figures["tasks"].items() if row["scored"] < k]
-    lines = [
+    lines: list[Any] = [
         failures and f"Failed trials: {', '.join(failures)}.",
         figures["twins"]["pairs"]
         and f"Twin pairs with both halves passed: {rate(figures['twins'], 'both_passed')}.",

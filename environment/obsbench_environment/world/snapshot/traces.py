@@ -71,7 +71,7 @@ def otlp_traces(traces: Traces, first: int, last: int) -> list[list[Json]]:
     spans = iter(zip(_spans(traces, rows), traces.resource[rows], traces.scope[rows], strict=True))
     resources = {
         number: _present(attributes=_pairs(traces.resources[number]))
-        for number in np.unique(traces.resource[rows])
+        for number in np.unique(traces.resource[rows]).tolist()
     }
     scopes = [
         _present(name=scope.name, version=scope.version, attributes=_pairs(scope.attributes))
