@@ -70,8 +70,8 @@ mistakes:
         allow_error: true
         keep: {loudest: ". // [] | max_by(.value).labels.service_name"}
     answer: {component: $(loudest), mechanism: code-error, trigger: none}
-    # The culprit can be the loudest when it is stuck on a message, or quotes customers' notes as well.
+    # The culprit can be the loudest when it is stuck on a message, out of disk, or quotes customers' notes.
     when: >-
-      not (fault and fault.name == "poison-message")
+      not (fault and fault.name in ("poison-message", "full-disk"))
       and not truth.injections | selectattr("component", "in", culprits) | list
     fails: component

@@ -6,7 +6,7 @@ vars:
     {% if not fault %}{name = "nothing"}{% else %}
     {% set name, details = fault.name, fault.details %}
     {% set there = '(resource.service.name = "%s" || span.peer.service = "%s")' % (fault.component, fault.component) %}
-    {% set slow = "duration > 500ms" if fault.role == "checkout" else "duration > 250ms" %}
+    {% set slow = "duration > %dms" % {"checkout": 650, "payments": 450}.get(fault.role, 250) %}
     {% if name == "provider-outage" %}{ {{ there }} && (span.error.type = "http_503" || duration > 400ms) }
     {% elif "error_type" in details %}{ {{ there }} && span.error.type = "{{ details.error_type }}" }
     {% elif name == "bad-zone" %}{ kind = client && (duration > 550ms || (duration > 250ms
