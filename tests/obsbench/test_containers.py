@@ -20,6 +20,8 @@ from tests.scripted_model import call, is_test_message, say, scripted_model, too
 from tests.support import OBSBENCH, PACK, clean_env, obsbench, program
 
 HARBOR = Path(sys.executable).with_name("harbor")
+# One worker: these share image builds, and each checks that the engine is left as it was found.
+pytestmark = pytest.mark.xdist_group("docker")
 slow = pytest.mark.skipif(os.environ.get("CI") == "true", reason="CI runs only a few container tests")
 
 
