@@ -27,6 +27,7 @@ facts:
       . as $all | map(.id as $id | {name, service, error,
       own: (.duration - ([$all[] | select(.parent == $id) | .duration] | add // 0))}) | sort_by(-.own)
 fit:
+  - truth.scenario != 'slow-canary' or ranked[0].service == truth.faults[0].component
   - ranked[0].own > 1.2 * ranked[1].own and not ranked | selectattr('error') | list
 checks:
   - same: {got: span, want: "{{ ranked[0].name }}", weight: 0.5, needs: [own_time]}
