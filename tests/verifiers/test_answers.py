@@ -86,6 +86,7 @@ def test_the_file_wins_and_a_field_may_not_have_two_values():
     assert find_answer(FORM, '{"route": "/a"}', '{"route": "/b"}').values == {"route": "/a"}
     assert "answer file" in find_answer(FORM, "oops", '{"route": "/b"}').problem
     assert "two values" in find_answer(FORM, '{"route": "/a", "ROUTE": "/b"}', "").problem
+    assert find_answer(FORM, '{"route": "/a", "version": NaN}', "").values["route"] == "/a"
     assert FORM["version"].read(find_answer(FORM, '{"version": 1.10}', "").values["version"]) == "1.10"
 
 

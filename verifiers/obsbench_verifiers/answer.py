@@ -53,7 +53,9 @@ def find_answer(form: Form, answer_file: str | None, final_message: str) -> Answ
     where, text = ("final message", final_message) if answer_file is None else ("answer file", answer_file)
     text = TRAILING_COMMA.sub(lambda match: match[1] or "", text[-MAX_CHARACTERS:])
     names = {name.casefold(): name for name in (*form, CANNOT_TELL)}
-    decoder = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False, parse_float=_Decimal, parse_int=str)
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_Pairs, strict=False, parse_float=_Decimal, parse_int=str, parse_constant=str
+    )
     found, found_until = None, 0
     for start in [match.start() for match in OBJECT_START.finditer(text)][-MAX_CANDIDATES:]:
         try:
