@@ -131,7 +131,7 @@ def form_text(form: Form) -> str:
         lines += _option_lines(field)
     lines.append(
         f"- {CANNOT_TELL}: null, unless no working datasource has what the request needs. "
-        "Then do not guess, but give the reason:"
+        "Then do not guess, but give the reason (any one, if several fit):"
     )
     blank = json.dumps({**dict.fromkeys(form, "..."), CANNOT_TELL: None})
     return "\n".join([*lines, *_option_lines(GAP_FIELD), "", "```json", blank, "```"])

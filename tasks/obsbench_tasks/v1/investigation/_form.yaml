@@ -14,4 +14,4 @@ answer:
     about: how it went wrong; choose the most specific that fits
     options: "{{ mechanisms }}"
   trigger: {type: choice, about: what set it off, options: "{{ triggers }}"}
-  onset: {type: time, about: "when the fault began or first showed, to within two minutes"}
+  onset: {type: time, about: "when the fault began or when it first showed, whichever you can tell, to within two minutes"}
