@@ -132,9 +132,7 @@ def _row(result: Mapping[str, Any], verdict: Mapping[str, Any]) -> dict[str, Any
         **((result.get("agent_result") or {}).get("metadata") or {}),
         "unsupported": verdict.get("unsupported"),
     }
-    failure = verdict.get("failure") if outcome.status == "failed" else None
-    if failure == "no_answer" and (outcome.cause or "").startswith(OUT_OF_BUDGET):
-        failure = "out_of_budget"
+    failure = failure_kind(verdict.get("failure"), outcome.cause) if outcome.status == "failed" else None
     timing = result.get("agent_execution") or {}
     ends = [datetime.fromisoformat(timing[end]) for end in ("started_at", "finished_at") if timing.get(end)]
     return {
@@ -154,6 +152,11 @@ def _row(result: Mapping[str, Any], verdict: Mapping[str, Any]) -> dict[str, Any
             if type(counts.get(key)) is int
         },
     }
+
+
+def failure_kind(graded: str | None, cause: str | None) -> str | None:
+    """Only Harbor knows that another agent ran out of time or context."""
+    return "out_of_budget" if graded == "no_answer" and (cause or "").startswith(OUT_OF_BUDGET) else graded
 
 
 def _json(path: Path | str) -> Any:

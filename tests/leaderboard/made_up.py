@@ -2,6 +2,13 @@
 
 import json
 
+from obsbench_leaderboard.jobs import read_job
+from obsbench_leaderboard.ranking import Row
+from obsbench_leaderboard.submissions.identity import Identity
+from obsbench_leaderboard.submissions.metadata import Metadata
+from obsbench_leaderboard.submissions.validation import Submission
+from obsbench_leaderboard.submissions.verification import Verification
+
 TIMING = {"started_at": "2024-01-01T00:00:00Z", "finished_at": "2024-01-01T00:00:10Z"}
 
 
@@ -42,3 +49,42 @@ def make_job(folder, outcomes, k=3, cost=0.5, **settings):
     stored = {"format": 1, "version": "v1", "seed": 1, "k": k, "tasks": tasks, "unofficial": [], **settings}
     (folder / "obsbench.json").write_text(json.dumps(stored))
     return folder
+
+
+def make_row(folder, outcomes, *, rerun=None, cost=0.5, open_weights=False, display_name=None, **identity):
+    """A leaderboard row named for its folder, as if it had passed validation. `rerun` gives passes by task."""
+    identity = {
+        "version": "v1",
+        "agent": "obsbench",
+        "agent_version": None,
+        "model": f"made-up/{folder.name}",
+        "harness": "mcp",
+        "reasoning_effort": None,
+        "temperature": None,
+        "prompt": "0123456789abcdef",
+        "stack": "real",
+        "only_categories": (),
+        **identity,
+    }
+    unofficial = [] if identity["stack"] == "real" else ["the stack is not real"]
+    job = read_job(make_job(folder, outcomes, cost=cost, unofficial=unofficial, **identity))
+    model = {
+        "model_name": folder.name,
+        "model_provider": "made-up",
+        "model_display_name": display_name or folder.name,
+        "model_org_display_name": "Made up",
+        "open_weights": open_weights,
+    }
+    metadata = Metadata(
+        agent_url="https://example.org/agent",
+        agent_display_name=identity["agent"],
+        agent_org_display_name="Made up",
+        models=[model],
+        trained_on_obsbench=False,
+    )
+    return Row(Submission(job, Identity(**identity), {}, 0, metadata), rerun and Verification(passed=rerun))
+
+
+def passing(count, of=40, rest="WWW"):
+    """The first `count` tasks always pass. Even ones are in logs, and odd ones in metrics."""
+    return {f"{('logs', 'metrics')[n % 2]}/task-{n:02}": "PPP" if n < count else rest for n in range(of)}

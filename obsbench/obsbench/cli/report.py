@@ -21,6 +21,9 @@ def report(
     table: Annotated[
         Path | None, Option(metavar="FILE", help="Write the trials to a .parquet or .csv file.")
     ] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write one page, with every trial's checks and transcript.")
+    ] = None,
 ) -> None:
     """Print a job's figures, with 95% intervals."""
     from obsbench_leaderboard.jobs import read_job, write_table
@@ -30,6 +33,10 @@ def report(
     figures = figures_of(read, k)
     if table:
         write_table(read, table)
+    if html:
+        from obsbench_leaderboard.pages.report import report_page
+
+        html.write_bytes(report_page(read, k))
     if as_json:
         print(json.dumps(figures, indent=1))
     else:

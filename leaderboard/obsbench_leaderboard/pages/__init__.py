@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: a job's report, and the leaderboard."""

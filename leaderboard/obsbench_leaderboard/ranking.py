@@ -1,0 +1,111 @@
+"""Rows of the leaderboard, and their order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from obsbench_leaderboard.report import report
+from obsbench_leaderboard.statistics import difference_interval, mean, pass_hat_k
+from obsbench_leaderboard.submissions.identity import BASELINES
+from obsbench_leaderboard.submissions.validation import Submission
+from obsbench_leaderboard.submissions.verification import Verification
+
+OVERALL = "overall"
+
+
+@dataclass(frozen=True)
+class Row:
+    submission: Submission
+    verification: Verification | None
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        return report(self.submission.job)
+
+    @cached_property
+    def scopes(self) -> dict[str, Any]:
+        """The figures for each place in which the row ranks."""
+        whole = {} if self.submission.identity.only_categories else {OVERALL: self.figures["overall"]}
+        return {**whole, **self.figures["categories"]}
+
+    @cached_property
+    def listing(self) -> dict[str, Any]:
+        identity, metadata = self.submission.identity, self.submission.metadata
+        baseline = identity.agent in BASELINES
+        models = [] if baseline else metadata.models
+        return {
+            "id": identity.name,
+            "name": " + ".join(model.model_display_name for model in models)
+            or (f"{identity.agent} (baseline)" if baseline else metadata.agent_display_name),
+            "organization": ", ".join(dict.fromkeys(model.model_org_display_name for model in models)),
+            **{name: value for name, value in asdict(identity).items() if name != "only_categories"},
+            **metadata.model_dump(mode="json", exclude={"format", "models"}),
+            "open_weights": bool(models) and all(model.open_weights for model in models),
+            "official": self.figures["official"],
+            "baseline": baseline,
+            "reruns": self.submission.reruns,
+            "status": "verified" if self.verification else "self-reported",
+            **self._rerun(),
+        }
+
+    def _rerun(self) -> dict[str, Any]:
+        if not self.verification:
+            return {"rerun_pass_hat_k": None, "dropped": False}
+        k, passed = self.submission.job.k, self.verification.passed
+        rerun = [pass_hat_k(k, passed[task], k) for task in sorted(passed)]
+        return {"rerun_pass_hat_k": mean(rerun), "dropped": _lead(rerun, self.reliability(OVERALL)) < 0}
+
+    def reliability(self, scope: str) -> list[float]:
+        """pass^k of each task in the scope, in one order for all rows."""
+        tasks = sorted(self.submission.job.tasks.items())
+        figures = self.figures["tasks"]
+        return [figures[task]["pass_hat_k"] for task, entry in tasks if scope in (OVERALL, entry["category"])]
+
+
+def standings(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """One entry for each row and scope. Each version's official and unofficial rows rank apart."""
+    boards: dict[tuple[str, bool, str], list[Row]] = {}
+    for row in rows:
+        for scope in row.scopes:
+            boards.setdefault((row.listing["version"], row.listing["official"], scope), []).append(row)
+    return [entry for (*_, scope), board in sorted(boards.items()) for entry in _ranked(board, scope)]
+
+
+def _ranked(rows: Sequence[Row], scope: str) -> list[dict[str, Any]]:
+    merit = {
+        row.listing["id"]: (row.scopes[scope]["pass_hat_k"], row.scopes[scope]["pass_at_k"]) for row in rows
+    }
+    rivals = {row.listing["id"]: row.reliability(scope) for row in rows if not row.listing["baseline"]}
+    entries = []
+    for row in sorted(rows, key=lambda row: merit[row.listing["id"]], reverse=True):
+        name, figures = row.listing["id"], row.scopes[scope]
+        others = [other for other in rivals if other != name and name in rivals]
+        entries.append(
+            {
+                **row.listing,
+                "scope": scope,
+                "rank": 1 + sum(merit[other] > merit[name] for other in others) if name in rivals else None,
+                "tied_with": [other for other in others if not _lead(rivals[name], rivals[other])],
+                **_measures(figures),
+            }
+        )
+    return entries
+
+
+def _lead(one: Sequence[float], other: Sequence[float]) -> int:
+    """1 or -1 when the paired difference is beyond noise, and else 0."""
+    low, high = difference_interval([a - b for a, b in zip(one, other, strict=True)])
+    return (low > 0) - (high < 0)
+
+
+def _measures(figures: Mapping[str, Any]) -> dict[str, Any]:
+    measures = {name: figures[name] for name in ("tasks", "trials", "mean_seconds")}
+    for name in ("pass_hat_k", "pass_at_k", "mean_score"):
+        low, high = figures[f"{name}_ci"]
+        measures |= {name: figures[name], f"{name}_low": low, f"{name}_high": high}
+    cost, trials = figures["cost_usd"], figures["trials"]
+    return measures | {
+        "cost_per_trial": None if cost is None else cost / trials,
+        "tokens_per_trial": figures["tokens"] / trials or None,
+    }

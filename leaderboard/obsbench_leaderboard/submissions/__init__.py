@@ -1,0 +1,1 @@
+"""Submissions: packing a job, and checking one. A submission is untrusted data."""

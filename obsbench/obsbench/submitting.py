@@ -1,0 +1,53 @@
+"""What the leaderboard's validation needs from the benchmark, which it does not import."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from obsbench import manifest
+from obsbench.jobs.preflight import wanted_programs
+from obsbench.regrade import regrade
+from obsbench_environment.stack.parts import programs_of, stack_name
+from obsbench_environment.stack.process import StackError
+from obsbench_harnesses.secrets import SECRET_NAME, SHORTEST_SECRET
+from obsbench_leaderboard.jobs import Job
+from obsbench_leaderboard.submissions.rules import Suite, Verdict
+from obsbench_leaderboard.submissions.validation import Suites
+from obsbench_tasks import catalog
+from obsbench_tasks.format import Task
+
+
+def installed_suites() -> Suites:
+    return suites_of(manifest.read(), catalog.select())
+
+
+def suites_of(stated: Mapping[str, Any], tasks: Iterable[Task]) -> Suites:
+    listed = {task.id: task for task in tasks if task.id in stated["instances"]}
+    entries = {
+        name: {"category": task.category, "tags": list(task.tags), "twin": task.twin}
+        for name, task in listed.items()
+    }
+    return {stated["version"]: Suite(stated, entries, _programs, partial(_verdicts, listed))}
+
+
+def known_secrets() -> dict[str, str]:
+    return {
+        f"${name}": value
+        for name, value in os.environ.items()
+        if len(value) >= SHORTEST_SECRET and SECRET_NAME.search(name)
+    }
+
+
+def _programs(stack: str, harness: str | None) -> list[str]:
+    try:
+        if stack_name(stack) != stack:
+            raise LookupError(stack)
+    except StackError:
+        raise LookupError(stack) from None
+    return [*programs_of(stack), *wanted_programs(harness)]
+
+
+def _verdicts(tasks: Mapping[str, Task], job: Job) -> Iterator[tuple[str, Verdict | str]]:
+    for one in regrade(job, tasks):
+        yield one.trial, one.verdict.model_dump(mode="json") if one.verdict else str(one.problem)
