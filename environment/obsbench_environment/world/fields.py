@@ -8,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.arrays import array_of, strings
+
 from .chance import Ints, scramble
 from .conventions import GRPC_CODES, is_grpc
 from .simulation import Column, Simulation
 from .site import HISTORY
-from .text import Text, array_of, choose, decimals, digits, fill, hexadecimal, strings
+from .text import Text, choose, decimals, digits, fill, hexadecimal
 from .topology import OP_LIST
 
 _AGENTS = (

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from obsbench_environment.arrays import array_of, strings
+
 from .simulation import Column
 
 # A column, or one text for every row.
@@ -51,20 +53,6 @@ def _scalar(text: str) -> pa.Scalar:
 @lru_cache(256)
 def _table(texts: tuple[str, ...]) -> pa.Array:
     return strings(texts)
-
-
-def array_of(values: Column, valid: NDArray[np.bool_] | None = None) -> pa.Array:
-    """`pa.array` does the same, but imports pandas first, which takes longer than building a world."""
-    values = np.ascontiguousarray(values)
-    data = np.packbits(values, bitorder="little") if values.dtype == np.bool_ else values
-    bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [bitmap, pa.py_buffer(data)])
-
-
-def strings(texts: Sequence[str]) -> pa.Array:
-    encoded = [text.encode() for text in texts]
-    offsets = np.array([0, *map(len, encoded)], np.int32).cumsum(dtype=np.int32)
-    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def choose(texts: Sequence[str], index: Column) -> pa.Array:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
+from obsbench_environment.arrays import array_of, strings
+
 from .chance import Ints
 from .conventions import GRPC_CODES, is_grpc, span_name
 from .failures import as_caller_sees, stack_trace
@@ -12,7 +14,7 @@ from .fields import Clock, Fields, span_ids
 from .simulation import INHERITED, Column, Simulation
 from .site import CLUSTER, NAMESPACE, Pod, Site
 from .telemetry import AttributeColumns, AttributeValue, Scope, SpanEvents, SpanLinks, Traces
-from .text import array_of, coded, strings
+from .text import coded
 from .topology import APPS, OP_LIST, ROLES, Op
 
 _SERVER, _CLIENT, _PRODUCER, _CONSUMER = 2, 3, 4, 5

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pyarrow as pa
 
+from obsbench_environment.arrays import offsets_of, take
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.logql import limits
-from obsbench_environment.stores.logql.columns import Column, Ints, Mask, offsets_of, take
+from obsbench_environment.stores.logql.columns import Column, Ints, Mask
 from obsbench_environment.stores.logql.index import LogIndex
 from obsbench_environment.stores.logql.syntax.nodes import ERROR, ERROR_DETAILS
 

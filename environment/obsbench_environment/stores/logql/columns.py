@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from obsbench_environment.arrays import numbers_of, offsets_of, strings, take, to_mask
+
 type Ints = NDArray[np.integer[Any]]
 type Floats = NDArray[np.float64]
 type Mask = NDArray[np.bool_]
@@ -17,38 +19,6 @@ type Mask = NDArray[np.bool_]
 # Searching this much at a time keeps the work in the processor's cache.
 _CACHED_BYTES = 256 * 2**10
 NO_STRINGS = pa.nulls(0, pa.string())
-
-
-def strings(values: Sequence[str]) -> pa.Array:
-    """Built from buffers, since `pa.array` imports pandas on first use, which takes longer than a query."""
-    encoded = [value.encode(errors="replace") for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(values), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
-
-
-def take(values: pa.Array, rows: Ints) -> pa.Array:
-    rows = np.ascontiguousarray(rows, np.int64)
-    return pc.take(values, pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)]))
-
-
-def numbers_of(array: pa.Array, dtype: type[np.generic]) -> NDArray[Any]:
-    """The array's values without a copy. Those at nulls mean nothing."""
-    if not len(array):
-        return np.zeros(0, dtype)
-    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
-
-
-def to_mask(array: pa.Array) -> Mask:
-    if not len(array):
-        return np.zeros(0, bool)
-    bits = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")
-    return bits[array.offset : array.offset + len(array)].view(bool)
-
-
-def offsets_of(array: pa.Array) -> Ints:
-    if not len(array):
-        return np.zeros(1, np.int32)
-    return np.frombuffer(array.buffers()[1], np.int32, array.offset + len(array) + 1)[array.offset :]
 
 
 @dataclass(frozen=True, slots=True)

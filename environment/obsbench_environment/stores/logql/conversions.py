@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.arrays import numbers_of, strings, take, to_mask
 from obsbench_environment.stores.deadline import Deadline
-from obsbench_environment.stores.logql.columns import Column, Floats, numbers_of, strings, take, to_mask
+from obsbench_environment.stores.logql.columns import Column, Floats
 from obsbench_environment.stores.logql.syntax.printer import quote
 from obsbench_environment.stores.parsing import parse_go_duration
 

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from obsbench_environment.arrays import offsets_of, strings
 from obsbench_environment.stores.deadline import Deadline
-from obsbench_environment.stores.logql.columns import Column, Ints, Mask, offsets_of, strings
+from obsbench_environment.stores.logql.columns import Column, Ints, Mask
 from obsbench_environment.stores.logql.regexes import matches
 from obsbench_environment.stores.logql.syntax.nodes import Matcher
 from obsbench_environment.stores.parsing import MAX_INT64

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.arrays import offsets_of, to_mask
 from obsbench_environment.stores.deadline import Deadline
-from obsbench_environment.stores.logql.columns import Mask, offsets_of, to_mask
+from obsbench_environment.stores.logql.columns import Mask
 from obsbench_environment.stores.logql.syntax.nodes import Matcher
 from obsbench_environment.stores.parsing import compile_regex
 

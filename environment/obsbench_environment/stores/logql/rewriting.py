@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.arrays import strings
 from obsbench_environment.stores.logql import limits, regexes
 from obsbench_environment.stores.logql.batch import Batch, to_dicts
-from obsbench_environment.stores.logql.columns import Column, Ints, Mask, group_rows, strings
+from obsbench_environment.stores.logql.columns import Column, Ints, Mask, group_rows
 from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.logql.template import Entry, Template, TemplateError
 

@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from obsbench_environment.arrays import strings
 from obsbench_environment.stores.traceql.syntax.nodes import INTRINSIC_TYPES, Attribute, intrinsic
 from obsbench_environment.stores.traceql.tree import Tree, build_tree
 from obsbench_environment.stores.traceql.values import Part, Rows, Values, from_arrow, take
 from obsbench_environment.world.snapshot.traces import attribute_columns
 from obsbench_environment.world.telemetry import AttributeColumns, Traces
-from obsbench_environment.world.text import hexadecimal, strings
+from obsbench_environment.world.text import hexadecimal
 
 SERVICE = Attribute("resource", "service.name")
 

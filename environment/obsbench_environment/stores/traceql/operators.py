@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from obsbench_environment.stores.logql.columns import strings, to_mask
+from obsbench_environment.arrays import strings, to_mask
 from obsbench_environment.stores.parsing import compile_regex
 from obsbench_environment.stores.traceql.limits import BadQuery
 from obsbench_environment.stores.traceql.syntax.nodes import NUMERIC, Static

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from obsbench_environment.stores.logql.columns import to_mask
+from obsbench_environment.arrays import to_mask
 from obsbench_environment.stores.parsing import MILLISECOND
 from obsbench_environment.stores.traceql import operators
 from obsbench_environment.stores.traceql.expressions import Evaluator

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from obsbench_environment.stores.logql.columns import numbers_of, to_mask
+from obsbench_environment.arrays import array_of, numbers_of, to_mask
 from obsbench_environment.stores.traceql.values import Mask, Rows
 from obsbench_environment.world.telemetry import Traces
-from obsbench_environment.world.text import array_of
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -12,10 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from obsbench_environment.stores.logql.columns import numbers_of, strings, to_mask
+from obsbench_environment.arrays import array_of, numbers_of, strings, to_mask
 from obsbench_environment.stores.traceql.syntax.nodes import NIL, NUMERIC, Static
 from obsbench_environment.world.snapshot.traces import any_value
-from obsbench_environment.world.text import array_of
 
 type Rows = NDArray[np.intp]
 type Mask = NDArray[np.bool_]

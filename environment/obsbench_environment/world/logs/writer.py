@@ -3,12 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
+from obsbench_environment.arrays import array_of
+
 from ..chance import Floats, Ints, scramble
 from ..fields import Clock, Fields
 from ..simulation import Column, Simulation
 from ..site import CLUSTER, HISTORY, NAMESPACE
 from ..telemetry import Labels, Logs
-from ..text import Text, array_of, coded
+from ..text import Text, coded
 from ..topology import ROLES
 from .formats import FORMATS, LEVELS, Entry
 

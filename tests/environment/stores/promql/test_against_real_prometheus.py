@@ -13,7 +13,7 @@ from obsbench_environment.world import build_world
 from obsbench_environment.world.telemetry import Metrics
 from tests.environment.stores.promql.fixtures import ask, extrapolate_as_version_2, points
 from tests.environment.stores.promql.generated import Queries
-from tests.environment.stores.promql.real import backfill, real_prometheus
+from tests.environment.stores.promql.real import real_prometheus
 from tests.support import program
 
 QUERIES = int(os.environ.get("PROMQL_QUERIES", "250"))
@@ -41,8 +41,7 @@ def metrics(world):
 @pytest.fixture(scope="module")
 def real(metrics, tmp_path_factory):
     folder = tmp_path_factory.mktemp("prometheus")
-    backfill(metrics, folder)
-    with real_prometheus(folder) as url:
+    with real_prometheus(metrics, folder) as url:
         yield url
 
 

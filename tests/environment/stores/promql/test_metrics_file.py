@@ -10,7 +10,7 @@ from obsbench_environment.world.snapshot import metrics as metrics_file
 from obsbench_environment.world.snapshot.metrics import read_metrics, write_metrics
 from obsbench_environment.world.telemetry import MetricInfo
 from tests.environment.stores.promql.fixtures import ask, metrics_of
-from tests.environment.stores.promql.real import backfill, real_prometheus
+from tests.environment.stores.promql.real import real_prometheus
 
 # Just past 2^30 seconds, a float's seconds times 1000 often falls short of the millisecond.
 START = 1_080_000_000
@@ -58,8 +58,7 @@ def test_what_is_written_is_read_back(tmp_path, series, monkeypatch):
 
 def test_prometheus_loads_the_same_samples(tmp_path):
     metrics, params = metrics_of(SERIES, METADATA), {"query": '{__name__=~".+"}[1m]', "time": START + 5}
-    backfill(metrics, tmp_path)
-    with real_prometheus(tmp_path) as url:
+    with real_prometheus(metrics, tmp_path) as url:
         theirs = requests.get(f"{url}/api/v1/query", params, timeout=30).json()
     assert ask(Prometheus(metrics, 0), "query", **params).json() == theirs
 

@@ -18,8 +18,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.arrays import strings, take, to_mask
 from obsbench_environment.stores.deadline import Deadline
-from obsbench_environment.stores.logql.columns import Column, Ints, Mask, Text, strings, take, to_mask
+from obsbench_environment.stores.logql.columns import Column, Ints, Mask, Text
 
 # Finding a shape's lines costs about as much as scanning this many.
 _LINES_WORTH_A_SHAPE = 16

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from obsbench_environment.arrays import to_mask
 from obsbench_environment.stores.logql import limits, regexes
 from obsbench_environment.stores.logql.batch import Batch, Source
-from obsbench_environment.stores.logql.columns import Column, Ints, Mask, Text, to_mask
+from obsbench_environment.stores.logql.columns import Column, Ints, Mask, Text
 from obsbench_environment.stores.logql.extract.json_lines import JSON, PACKED, PACKED_LINE, json_paths
 from obsbench_environment.stores.logql.extract.line_pattern import LinePattern
 from obsbench_environment.stores.logql.extract.logfmt_lines import logfmt
