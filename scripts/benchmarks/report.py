@@ -30,11 +30,12 @@ def report(trials: int = 100_000, k: int = 10) -> None:
             printed = process.stdout.read()
             usage = os.wait4(process.pid, 0)[2]
         taken, cpu = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
-    overall = json.loads(printed)["overall"]
-    print(
-        f"{overall['trials'] - overall['unscored']:,} scored trials: {taken:.1f} s, {cpu:.1f} s of CPU and "
-        f"{usage.ru_maxrss / 2**10:.0f} MiB; {cpu / plain:.2f} times the CPU of `json.loads` on the files"
-    )
+        overall = json.loads(printed)["overall"]
+        print(
+            f"{overall['trials'] - overall['unscored']:,} scored trials: {taken:.1f} s, {cpu:.1f} s of CPU, "
+            f"{usage.ru_maxrss / 2**10:.0f} MiB; {cpu / plain:.2f} times the CPU of parsing the files",
+            flush=True,  # removing the files can take minutes
+        )
 
 
 def _multiply(sample: Path, job: Path, tasks: int, k: int) -> None:

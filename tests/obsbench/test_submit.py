@@ -379,3 +379,14 @@ def test_a_rerun_verifies_a_row_and_nothing_of_its_seed_is_published(job, datase
 def test_report_writes_a_page(job, tmp_path):
     command("report", job, "--html", tmp_path / "report.html")
     assert '<b id="pass_hat_k">50%</b>' in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_baseline_needs_no_trajectory_and_gets_no_rank(job, dataset, tmp_path):
+    command(*run_args(tmp_path / "nop", "--agent", "nop", task=None, k=3))
+    command("submit", tmp_path / "nop", "--metadata", job / "metadata.yaml", "--dry-run", "--out", dataset)
+    command("leaderboard", "build", dataset, "--out", tmp_path / "out")
+    table = pd.read_parquet(tmp_path / "out/dataset/data/leaderboard.parquet").query("scope == 'overall'")
+    assert table[["name", "rank"]].fillna(0).values.tolist() == [
+        ["Scripted stand-in", 1],
+        ["nop (baseline)", 0],
+    ]

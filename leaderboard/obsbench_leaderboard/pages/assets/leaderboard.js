@@ -83,7 +83,7 @@ function drawPlot(id, rows, axis) {
   const taken = rows.map(centre).map(([cx, cy]) => ({ left: cx - 9, right: cx + 9, cy }));
   // A dot always shows its rank, and its name where that covers no other dot or name.
   const point = (entry) => {
-    const [cx, cy] = centre(entry), text = labelOf(entry).slice(0, 26), length = text.length * 6.5;
+    const [cx, cy] = centre(entry), text = labelOf(entry).replace(/^(.{26}).{2,}/su, "$1…"), length = text.length * 6.5;
     const room = [{ left: cx + 13, right: cx + 13 + length, cy }, { left: cx - 13 - length, right: cx - 13, cy }]
       .find((box) => box.left > 52 && box.right < width
         && taken.every((other) => Math.abs(other.cy - cy) > 14 || other.right < box.left || other.left > box.right));
