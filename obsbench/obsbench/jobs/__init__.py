@@ -1,0 +1,1 @@
+"""Job folders: their settings, their ledger, and running one to the end."""

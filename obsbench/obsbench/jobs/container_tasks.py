@@ -1,0 +1,136 @@
+"""Writes an instance as a Harbor task that runs in containers, under obsbench or plain `harbor run`."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+import yaml
+
+from obsbench.containers.definition import COLLECTED_FILE, EVIDENCE_FOLDER, READY_FILE, VARIABLE, Definition
+from obsbench.jobs.settings import Network
+from obsbench.jobs.task_folders import write_files
+from obsbench_environment.docker.images import TEST_SCRIPT, Images
+from obsbench_environment.sandbox.layout import shell_variables
+from obsbench_harnesses.harnesses import HARNESSES, shell_prompt
+from obsbench_tasks.instance import Instance
+from obsbench_tasks.scripts import Program
+
+# Covers a world's first load, for a stack that has no cache.
+START_SECONDS = 1800
+COLLECT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class ContainerPlan:
+    images: Images
+    stack: str
+    harness: str
+    # The agent image's optional programs, to name in the instruction. None for our own loop, which
+    # has a prompt of its own.
+    programs: tuple[str, ...] | None
+    network: Network
+    seconds: float
+    # On the Docker host: where worlds stay loaded from one trial to the next.
+    cache: Path | None = None
+
+    def definition(self, instance: Instance) -> Definition:
+        return Definition(
+            instance=instance, stack=self.stack, world_digest=instance.stores().telemetry.digest()
+        )
+
+    def cache_access(self) -> dict[str, Any]:
+        """As the host's user, who could not otherwise clear the cache."""
+        return (
+            {"volumes": [f"{self.cache}:/cache"], "user": f"{os.getuid()}:{os.getgid()}"}
+            if self.cache
+            else {}
+        )
+
+
+def write_container_task(folder: Path, instance: Instance, solution: Program, plan: ContainerPlan) -> None:
+    instruction = instance.instruction
+    if plan.programs is not None:
+        has_shell = HARNESSES[plan.harness].programs is not None
+        tools = (
+            shell_prompt(plan.programs) if has_shell else "Reach Grafana through the `grafana` MCP server."
+        )
+        instruction = f"{tools}\n\n{instruction}"
+    files = {
+        "instruction.md": instruction,
+        "task.toml": tomlkit.dumps(_task(instance, plan)),
+        # Compose would read a `$` in a path as a variable.
+        "environment/docker-compose.yaml": yaml.safe_dump(_compose(instance, plan), width=100).replace(
+            "$", "$$"
+        ),
+        "tests/test.sh": TEST_SCRIPT,
+        "solution/solve.sh": solution.as_shell_script(),
+    }
+    write_files(folder, files)
+
+
+def _task(instance: Instance, plan: ContainerPlan) -> dict[str, Any]:
+    allowlist = (
+        {"network_mode": "allowlist", "allowed_hosts": ["stack"]} if plan.network == "allowlist" else {}
+    )
+    variables = shell_variables(instance.now)
+    environment: dict[str, Any] = {
+        "docker_image": plan.images.agent.tag,
+        "build_timeout_sec": START_SECONDS,
+        "memory_mb": 2048,
+    }
+    if HARNESSES[plan.harness].programs is None:
+        url = f"{variables['GRAFANA_URL']}/mcp"
+        environment["mcp_servers"] = [{"name": "grafana", "transport": "streamable-http", "url": url}]
+    keep_claim = "for name in answer trajectory; do cp -f /logs/agent/$name.json /logs/artifacts/; done; true"
+    collect = f"kill -USR1 $(cat {READY_FILE}) && until [ -e {COLLECTED_FILE} ]; do sleep 0.05; done"
+    return {
+        "schema_version": "1.4",
+        "artifacts": [{"source": EVIDENCE_FOLDER, "service": "stack"}],
+        "task": {"name": f"obsbench/{instance.task}"},
+        "metadata": {"category": instance.category, "tags": list(instance.tags), "version": instance.version},
+        "agent": {"timeout_sec": plan.seconds, **allowlist},
+        "environment": {**environment, "env": variables},
+        "verifier": {
+            "environment_mode": "separate",
+            "collect": [
+                {"command": keep_claim},
+                {"service": "stack", "command": collect, "timeout_sec": COLLECT_SECONDS},
+            ],
+            "environment": {"docker_image": plan.images.verifier.tag},
+        },
+    }
+
+
+def _compose(instance: Instance, plan: ContainerPlan) -> dict[str, Any]:
+    # Anyone could publish an image under an unqualified name, so one is never pulled.
+    pull = {"pull_policy": "missing" if "/" in plan.images.stack.tag else "never"}
+    main = {
+        **pull,
+        "pids_limit": 512,
+        "cap_drop": ["NET_RAW"],
+        "depends_on": {"stack": {"condition": "service_healthy"}},
+    }
+    if not HARNESSES[plan.harness].programs:
+        main["tmpfs"] = ["/opt/cli"]
+    stack = {
+        **pull,
+        **plan.cache_access(),
+        "image": plan.images.stack.tag,
+        "environment": {VARIABLE: plan.definition(instance).encoded()},
+        "healthcheck": {
+            "test": ["CMD", "test", "-s", READY_FILE],
+            "interval": "500ms",
+            "retries": 2 * START_SECONDS,
+        },
+        # Naming a network stops Harbor's allowlist from putting the agent on this service's loopback,
+        # where the real servers listen.
+        "networks": ["default"],
+    }
+    compose = {
+        "services": {"main": main, "stack": stack},
+        "networks": {"default": {"internal": plan.network == "offline"}},
+    }
+    return dict(json.loads(json.dumps(compose)))  # shared values would come out as YAML anchors

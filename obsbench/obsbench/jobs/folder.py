@@ -1,0 +1,87 @@
+"""Takes hold of a job folder, and readies it for Harbor's resume."""
+
+import fcntl
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from obsbench.jobs.ledger import Ledger
+from obsbench.jobs.settings import JobError, JobSettings
+from obsbench_leaderboard.results import SETTINGS_FILE, Outcome
+
+
+@contextmanager
+def holding(folder: Path, settings: JobSettings) -> Iterator[str]:
+    """Yields the job's id. A folder that is refused is left untouched."""
+    if folder.exists() and not folder.is_dir():
+        raise JobError(f"{folder} is a file; give another --job-dir")
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        yield _identity(folder, settings)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise JobError(f"another run is using {folder}") from None
+        yield
+    finally:
+        os.close(handle)
+
+
+def _identity(folder: Path, settings: JobSettings) -> str:
+    path, wanted = folder / SETTINGS_FILE, settings.model_dump(mode="json")
+    if not path.exists():
+        if any(entry.suffix != ".partial" for entry in folder.iterdir()):
+            raise JobError(f"{folder} is not empty and is not an obsbench job; give another --job-dir")
+        write_whole(path, json.dumps({"id": uuid.uuid4().hex, **wanted}, indent=1))
+    try:
+        stored = json.loads(path.read_bytes())
+        if changed := [key for key in wanted if stored.get(key) != wanted[key]]:
+            shown = (
+                key if key == "tasks" else f"{key} ({stored.get(key)}, now {wanted[key]})" for key in changed
+            )
+            raise JobError(
+                f"{folder} was run with other settings: {'; '.join(shown)}. Give another --job-dir."
+            )
+        return uuid.UUID(stored["id"]).hex
+    except (ValueError, LookupError, AttributeError) as error:
+        raise JobError(f"{path} cannot be read: {error}") from None
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A crash leaves the old file or the new one, never half of one."""
+    partial = path.with_suffix(".partial")
+    partial.write_text(text, "utf-8")
+    partial.replace(path)
+
+
+def set_aside_unscored(folder: Path, ledger: Ledger) -> int:
+    """Returns how many trials are scored.
+
+    Harbor's resume would count an errored trial as done, and delete any folder without a result. So
+    every folder but a scored trial's becomes an archive, which Harbor leaves alone.
+    """
+    scored = 0
+    for trial in sorted(path for path in folder.iterdir() if path.is_dir()):
+        try:
+            result = json.loads((trial / "result.json").read_bytes())
+            is_scored = Outcome.of(result).status != "unscored"
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            is_scored = False
+        else:
+            ledger.enter(result)
+        scored += is_scored
+        if not is_scored:
+            name = f"set-aside-{trial.name}-{uuid.uuid4().hex[:6]}"
+            shutil.make_archive(str(folder / name), "gztar", folder, trial.name)
+            shutil.rmtree(trial)
+    return scored

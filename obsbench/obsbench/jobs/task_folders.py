@@ -1,0 +1,35 @@
+"""Writes an instance as a Harbor task folder for the local environment."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from obsbench_tasks.instance import Instance
+from obsbench_tasks.scripts import Program
+
+INSTANCE_FILE = "tests/instance.json"
+PROGRAM_FILE = "solution/program.json"
+PROGRAM = TypeAdapter(Program)
+
+
+def write_local_task(folder: Path, instance: Instance, solution: Program, seconds: float) -> None:
+    files = {
+        "instruction.md": instance.instruction,
+        "task.toml": (
+            f'schema_version = "1.4"\n\n[task]\nname = "obsbench/{instance.task}"\n\n'
+            f'[metadata]\ncategory = "{instance.category}"\n\n[agent]\ntimeout_sec = {seconds}\n'
+        ),
+        # Harbor wants this script even though the local verifier grades in its place.
+        "tests/test.sh": "#!/bin/sh\necho 'This task runs only under obsbench run.' >&2\nexit 1\n",
+        INSTANCE_FILE: instance.model_dump_json(),
+        PROGRAM_FILE: PROGRAM.dump_json(solution).decode(),
+    }
+    write_files(folder, files)
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    (folder / "environment").mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
