@@ -83,6 +83,9 @@ class Condition(BaseModel):
     def _course(self, readings: NDArray[np.float64]) -> Course:
         surely = np.all(self.excess(readings) > self.band, axis=0)
         maybe = np.any(self.excess(readings) > -self.band, axis=0)
+        # With the threshold in its query, a rule sees a dip as a missing series, and Grafana keeps
+        # a pending alert through one evaluation of that.
+        maybe[1:-1] |= maybe[:-2] & maybe[2:]
         waited = np.all(_windows(maybe, self.wait // MINUTE - EARLY_MINUTES), axis=1)
         may_fire = np.any(_windows(waited, self.grace // MINUTE), axis=1)
         # A rule that is kept firing through a dip need not wait again when the condition returns.
