@@ -169,10 +169,14 @@ def _quantile(phi: float, values: Floats, low: Ints, high: Ints) -> Floats:
     keys.sort()
     weight, lower = np.modf(phi * (sizes - 1))
     starts = np.cumsum(sizes) - sizes
-    below, above = (
-        values[order[keys[starts + np.minimum(place.astype(np.int64), sizes - 1)] % len(values)]]
-        for place in (lower, lower + 1)
-    )
+
+    def value_at(place: Floats) -> Floats:
+        # In typed steps: as one nested expression, this takes mypy minutes.
+        within: Ints = np.minimum(place.astype(np.int64), sizes - 1)
+        rank: Ints = keys.take(starts + within) % len(values)
+        return values.take(order.take(rank))
+
+    below, above = value_at(lower), value_at(lower + 1)
     between: Floats = below * (1 - weight) + above * weight
     return between
 
