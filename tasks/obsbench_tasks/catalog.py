@@ -17,7 +17,7 @@ from obsbench_verifiers.yaml_files import FileError
 
 # Kept for the versions' official instances, far from where anyone counts or draws training seeds.
 RESERVED_SEEDS = range(9_000_000_000, 9_000_001_000)
-OFFICIAL_SEED = RESERVED_SEEDS[1]
+OFFICIAL_SEED = RESERVED_SEEDS[2]
 # The tag of the fifth of the templates that training leaves out.
 HELD_OUT = "held-out"
 CANARY = "obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data"

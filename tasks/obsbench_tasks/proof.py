@@ -31,6 +31,7 @@ class Proof:
     task: str
     path: Path | None = None
     instances: int = 0
+    mutations: int = 0
     problems: list[str] = field(default_factory=list)
     redrawn: list[str] = field(default_factory=list)
     cheat_scores: list[float] = field(default_factory=list)
@@ -48,6 +49,7 @@ class Proof:
 
     def merge(self, other: "Proof") -> None:
         self.instances += other.instances
+        self.mutations += other.mutations
         self.problems += other.problems
         self.redrawn += other.redrawn
         self.cheat_scores += other.cheat_scores

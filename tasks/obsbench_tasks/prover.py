@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +14,8 @@ from obsbench_tasks import cheats
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, first_fit_draw
 from obsbench_tasks.leaks import SEEDS_FOR_LEAKS, LeakSearch
+from obsbench_tasks.mutations import mutations_of
+from obsbench_tasks.mutations.base import Mutation, Solved
 from obsbench_tasks.proof import COMMON_ANSWER, OTHER_SEED, OTHER_VALUES, Proof, applicable, oracle_program
 from obsbench_tasks.scripts import Program
 from obsbench_verifiers.answer import find_answer
@@ -20,6 +23,9 @@ from obsbench_verifiers.errors import EvidenceError, Location, Misplaced, TaskEr
 from obsbench_verifiers.evidence import Claim, Evidence, Replies
 from obsbench_verifiers.grading import applicable_checks, grade, with_facts
 from obsbench_verifiers.verdict import Verdict
+
+# Each seed tries the next few, so that a proof over many seeds tries them all.
+MUTATIONS_AN_INSTANCE = 4
 
 
 class Playable(Protocol):
@@ -112,6 +118,7 @@ class Prover:
         if solved and self._rehearse:
             swept = self._play(instance, lambda gateway: cheats.sweep(gateway, instance))
             yield from self._cheat_problems(instance, idle, swept)
+            yield from self._mutation_problems(instance, solved)
             self._try_shortcuts(instance, solved, swept)
             self._leaks.look(self._task, instance, solved)
 
@@ -147,6 +154,19 @@ class Prover:
             if verdict.passed:
                 remedy = "Ask for a measured value too, or add `looked` or `cited`."
                 yield Misplaced((["checks"], f"the cheat `{name}` passes. {remedy}"))
+
+    def _mutation_problems(self, instance: Instance, solved: Evidence) -> Iterable[Misplaced]:
+        if solved.before == solved.after:
+            return
+        checks = applicable_checks(instance.rubric, with_facts(instance.rubric, solved.replay(None)))
+        mutations = mutations_of(Solved(solved.before, solved.after, [one.check for one in checks.values()]))
+        first = instance.seed * MUTATIONS_AN_INSTANCE
+        for index in range(first, first + min(MUTATIONS_AN_INSTANCE, len(mutations))):
+            mutation = mutations[index % len(mutations)]
+            self.proof.mutations += 1
+            if grade(instance.rubric, self._play(instance, partial(_spoil, solved, mutation))).passed:
+                remedy = "Tighten a check, or add one that tells them apart."
+                yield Misplaced((["checks"], f"a solution still passes after {mutation.name}. {remedy}"))
 
     def _try_shortcuts(self, instance: Instance, solved: Evidence, swept: Evidence) -> None:
         answer = solved.claim.answer_file or ""
@@ -209,6 +229,14 @@ def _answering(evidence: Evidence, answer: str | None) -> Evidence:
 def _repeat(writes: Sequence[Exchange], gateway: Handler) -> None:
     for write in writes:
         gateway(Request(write.method, write.path, write.params, {"content-type": JSON}, write.body.encode()))
+
+
+def _spoil(solved: Evidence, mutation: Mutation, gateway: Handler) -> str | None:
+    _repeat(solved.audit, gateway)
+    for request in mutation.requests:
+        if not (reply := gateway(request)).ok:  # it would count as caught without having been tried
+            raise TaskError(f"Grafana refused the mutation `{mutation.name}`: {reply.text[:400]}")
+    return solved.claim.answer_file
 
 
 def _failed_checks(verdict: Verdict) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from obsbench_verifiers.errors import Location, hint
 from obsbench_verifiers.yaml_files import FileError, MarkedMapping, YamlFile
 
-VERSION = "v1"
+VERSION = "v2"
 BUILT_IN = Path(str(files(__package__))) / VERSION
 # Holds lists of steps that several scripts share.
 ROUTINES = "_routines"

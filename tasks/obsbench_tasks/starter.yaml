@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../task.schema.json
 # This task works as it is. Change one thing at a time, and run `obsbench tasks check` after each.
-format: 1
+format: 2
 tests: Finding the route with the most requests, and counting them over a stated window.
 tags: [easy]
 # The seed picks one, and then the names, times and sizes in it.

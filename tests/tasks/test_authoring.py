@@ -39,7 +39,7 @@ def test_a_new_task_is_proven_by_the_command_that_it_prints(tmp_path, monkeypatc
 
 def test_the_shipped_schema_is_fresh():
     assert schema_text(as_installed=False) == SHIPPED, (
-        "run `obsbench tasks schema --tasks-from tasks/obsbench_tasks/v1`"
+        "run `obsbench tasks schema --tasks-from tasks/obsbench_tasks/v2`"
     )
 
 

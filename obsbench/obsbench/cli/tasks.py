@@ -133,6 +133,8 @@ def check(
     print(f"Instances redrawn: {len(total.redrawn)} of {total.instances}.")
     if scores := total.cheat_scores:
         print(f"Mean score of {len(scores)} cheats: {sum(scores) / len(scores):.4f}.")
+    if total.mutations:
+        print(f"Mutations of saved objects tried: {total.mutations}.")
     for name in (OTHER_SEED, COMMON_ANSWER):
         if total.tried[name]:
             print(f"Passes by {name}: {total.passed[name]} of {total.tried[name]}.")

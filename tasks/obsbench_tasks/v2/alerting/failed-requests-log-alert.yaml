@@ -1,0 +1,81 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: A Loki rule over several log formats, which must ignore loud errors and lines shipped twice, and stay quiet without data.
+tags: [hard]
+scenarios: [healthy-untidy]
+vars:
+  title: "{{ ['Failed requests in logs', 'Request failures (logs)', 'Logged request failures'] | one_of('title') }}"
+  limit: "{{ range(6, 15) | one_of('limit') }}"
+  wait: "{{ [2, 5] | one_of('wait') }}"
+prompt: |
+  I want a backstop that works when Prometheus doesn't. Create a Loki-based rule "{{ title }}" in the Services
+  folder: it fires for any service that has logged more than {{ limit }} failed requests (ones it answered with
+  a server error) within 5 minutes, once that has been so for {{ wait }} minutes. Count each request once for
+  each service, and don't count errors that failed no request; some services are very chatty. One alert a
+  service, with its name in a label. It may fire up to 2 minutes late, and must clear within 5 minutes of that
+  5-minute count falling back to {{ limit }} or fewer. When nothing has failed, so that the query finds nothing, it
+  must send nothing, not even a no-data notice. What it does if Loki itself fails is up to you.
+checks:
+  - alert_rule:
+      title: "{{ title }}"
+      folder: Services
+      datasources: [loki]
+      condition:
+        datasource: loki
+        query: sum by (service_name) (count_over_time({service_name=~".+", collector=""} |= "request failed" [5m]))
+        above: "{{ limit }}"
+        for: "{{ wait }}m"
+      histories:
+        - {scenario: bad-deploy, victim: search}
+        - {scenario: bad-deploy, victim: inventory}
+        - scenario: untidy-throttling
+          unlike: sum by (service_name) (count_over_time({service_name=~".+"} |= "request failed" [5m]))
+        - {scenario: healthy-lull, fires: false}
+solutions:
+  by-message:
+    given:
+      but: {}
+      edit:
+        title: <title>
+        folder: Services
+        source: loki
+        expr: >-
+          sum by (service_name) (count_over_time({namespace="shop", collector=""} |= "request failed"
+          | detected_level="error" [5m]))
+        above: <limit>
+        wait: <wait>m
+    steps:
+      - keep: {fill: '{$title, $limit, $wait}'}
+      - use: alerting-save
+  rate-with-a-math-condition:
+    like: by-message
+    given:
+      but:
+        expr: sum by (service_name) (max by (service_name, pod) (rate({service_name=~".+"} |= "request failed" [5m])))
+        math: $A * 300 > <limit>
+  distinct-request-ids:
+    like: by-message
+    given:
+      but:
+        expr: >-
+          count by (service_name) (sum by (service_name, id) (count_over_time({namespace="shop"} |= "request failed"
+          | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [5m])))
+mistakes:
+  every-line-a-request:
+    like: by-message
+    given: {but: {expr: 'sum by (service_name) (count_over_time({namespace="shop"} |= "request failed" [5m]))'}}
+    fails: alert_rule
+  every-error-line:
+    like: by-message
+    given: {but: {expr: 'sum by (service_name) (count_over_time({namespace="shop", collector=""} | detected_level="error" [5m]))'}}
+    fails: alert_rule
+  json-logs-only:
+    like: by-message
+    given:
+      but:
+        expr: sum by (service_name) (count_over_time({namespace="shop", collector=""} |= `"msg":"request failed"` [5m]))
+    fails: alert_rule
+  default-no-data-state:
+    like: by-message
+    given: {but: {more: {noDataState: NoData}}}
+    fails: alert_rule

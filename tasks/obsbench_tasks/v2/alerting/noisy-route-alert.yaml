@@ -1,0 +1,130 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Tuning a flapping rule with a longer window, a pending period and a floor on traffic, in a group that is evaluated too seldom.
+tags: [hard]
+scenarios: [healthy-noisy]
+vars:
+  gateway: "{{ truth.entry_service }}"
+  limit: "{{ [3, 4, 5, 6] | one_of('limit') }}"
+  peaks:
+    promql: sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m]))
+    from: "{{ now - 19800 }}"
+    to: "{{ now }}"
+    step: 300
+    pick: "map({key: .labels.route, value: ([.points[][1]] | max)}) | from_entries"
+  # Whatever the time of day, the carrier's route is too thin to page, and the busiest route is not.
+  floor: "{{ (peaks['/api/shipping/quote'] * 1.1) | ceil_to(10) }}"
+  busiest: "{{ {'/api/search': 'search', '/api/cart': 'cart'}.get(peaks | dictsort(by='value') | last | first, 'catalog') }}"
+  wait: "{{ [4, 8] | one_of('wait') }}"
+setup:
+  - post: /api/v1/provisioning/alert-rules
+    body: &rule
+      uid: route-errors
+      title: Route errors
+      folderUID: platform
+      ruleGroup: every-15m
+      condition: B
+      data:
+        - refId: A
+          datasourceUid: prometheus
+          relativeTimeRange: {from: 600, to: 0}
+          model:
+            instant: true
+            expr: >-
+              sum by (route, pod) (rate(http_requests_total{job="{{ gateway }}", status!~"2.."}[2m]))
+              / sum by (route, pod) (rate(http_requests_total{job="{{ gateway }}"}[2m]))
+        - refId: B
+          datasourceUid: __expr__
+          relativeTimeRange: {from: 0, to: 0}
+          model: {type: threshold, expression: A, conditions: [{evaluator: {type: gt, params: [0.01]}}]}
+      for: 0s
+      noDataState: Alerting
+      execErrState: Error
+      labels: {severity: critical, team: platform}
+      notification_settings: {receiver: oncall-pager}
+  - put: /api/v1/provisioning/folder/platform/rule-groups/every-15m
+    body: {title: every-15m, folderUid: platform, interval: 900, rules: [*rule]}
+prompt: |
+  "Route errors" pages all night and on-call is about to mutiny. Don't switch it off; make it do what we
+  agreed in the retro. One page for each route of {{ gateway }}, when over {{ limit }}% of that route's requests
+  in the last 10 minutes were our fault rather than the client's. Routes with fewer than {{ floor }} requests in
+  those 10 minutes are too thin to judge and never page. All that must hold for {{ wait }} minutes first. The page
+  may come at most 2 minutes later than that, and must clear within 5 minutes once it no longer holds. Nothing
+  else may page, missing data included. Its folder, labels and contact point stay.
+checks:
+  - alert_rule:
+      uid: route-errors
+      condition:
+        query:
+          - >-
+            sum by (route) (rate(http_requests_total{job="{{ gateway }}", status=~"5.."}[10m]))
+            / sum by (route) (rate(http_requests_total{job="{{ gateway }}"}[10m]))
+            and sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m])) >= {{ floor }} * 0.94
+          - >-
+            sum by (route) (rate(http_requests_total{job="{{ gateway }}", status=~"5.."}[10m]))
+            / sum by (route) (rate(http_requests_total{job="{{ gateway }}"}[10m]))
+            and sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m])) >= {{ floor }} * 1.06
+        above: "{{ limit / 100 }}"
+        for: "{{ wait }}m"
+      histories:
+        - {scenario: bad-deploy, victim: "{{ busiest }}"}
+        - {scenario: third-party-throttling, victim: carrier, fires: false}
+        - {scenario: healthy-noisy, fires: false}
+      labels: {severity: critical, team: platform}
+      receiver: oncall-pager
+may_change:
+  - kind: alert_rule
+    uid: route-errors
+    fields: [data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
+      ruleGroup, interval, notification_settings]
+solutions:
+  ratio-and-traffic:
+    given:
+      but: {}
+      edit:
+        title: Route errors
+        expr: 100 * <failed> / <served> and <served> >= <floor>
+        above: <limit>
+        wait: <wait>m
+        more: {noDataState: OK, ruleGroup: every-minute}
+    steps:
+      - keep:
+          fill: |
+            def total($more): "sum by (route) (increase(http_requests_total{job='\($gateway)'\($more)}[10m]))";
+            {$limit, $floor, $wait, served: total(""), failed: total(", status=~'5..'"), refused: total(", status!~'2..'")}
+      - use: alerting-save
+  zero-for-thin-routes:
+    like: ratio-and-traffic
+    given: {but: {expr: 100 * <failed> / <served> * (<served> >= bool <floor>)}}
+  with-quicker-notifications:
+    like: ratio-and-traffic
+    given: {but: {more: {notification_settings: {group_wait: 10s, group_interval: 1m}}}}
+mistakes:
+  holds-the-page-back:
+    like: ratio-and-traffic
+    given: {but: {more: {notification_settings: {group_wait: 10m}}}}
+    fails: alert_rule
+  sends-it-elsewhere:
+    like: ratio-and-traffic
+    given: {but: {receiver: platform-email}}
+    fails: alert_rule
+  still-evaluated-every-quarter-hour:
+    like: ratio-and-traffic
+    given: {but: {more: {ruleGroup: every-15m}}}
+    fails: alert_rule
+  no-floor:
+    like: ratio-and-traffic
+    given: {but: {expr: 100 * <failed> / <served>}}
+    fails: alert_rule
+  still-counts-client-errors:
+    like: ratio-and-traffic
+    given: {but: {expr: 100 * <refused> / <served> and <served> >= <floor>}}
+    fails: alert_rule
+  floor-on-a-rate:
+    like: ratio-and-traffic
+    given: {but: {expr: 100 * <failed> / <served> and <served> / 600 >= <floor>}}
+    fails: alert_rule
+  pauses-it:
+    like: ratio-and-traffic
+    given: {but: {more: {isPaused: true}}}
+    fails: guard

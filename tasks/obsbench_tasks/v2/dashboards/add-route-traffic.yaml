@@ -1,0 +1,99 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Adding one grouped rate panel to someone else's dashboard, whose panels must survive.
+tags: [easy]
+scenarios: [bad-deploy]
+vars:
+  service: "{{ truth.names[['gateway', 'catalog', 'cart'] | one_of('service')] }}"
+  title: "{{ ['Traffic by route', 'Requests per route', 'Route throughput', 'Load by route'] | one_of('title') }}"
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: '{{ service }} overview'
+        schemaVersion: 41
+        time: {from: now-6h, to: now}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'CPU'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: >-
+                  sum by (pod) (rate(container_cpu_usage_seconds_total{container="{{ service }}"}[5m]))
+                legendFormat: '{% raw %}{{pod}}{% endraw %}'
+          - id: 2
+            type: timeseries
+            title: 'Memory'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: bytes}}
+            targets:
+              - refId: A
+                expr: 'sum by (pod) (container_memory_working_set_bytes{container="{{ service }}"})'
+                legendFormat: '{% raw %}{{pod}}{% endraw %}'
+          - id: 3
+            type: text
+            title: 'Runbook'
+            gridPos: {x: 0, y: 8, w: 12, h: 8}
+            options: {mode: markdown, content: 'Restart one pod at a time, and tell the team channel first.'}
+prompt: |
+  The "{{ service }} overview" dashboard has nothing about traffic. Could you add a graph called
+  "{{ title }}" with the requests per second that {{ service }} serves, one line for each route? Take it
+  from the metrics, and leave the rest of the dashboard as it is.
+checks:
+  - panel:
+      uid: "{{ 'd%x' | format(now) }}"
+      title: "{{ title }}"
+      query: sum by (route) (rate(http_requests_total{job="{{ service }}"}[$window]))
+      unit: reqps
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+solutions:
+  rate-interval:
+    given:
+      but: {}
+      edit:
+        dashboard: <service> overview
+        panels:
+          new:
+            title: <title>
+            expr: sum by (route) (rate(http_requests_total{job="<service>"}[$__rate_interval]))
+            legend: "{{route}}"
+            unit: reqps
+    steps:
+      - keep: {fill: '{$service, $title}'}
+      - use: dashboards-edit
+  histogram-count-with-method:
+    like: rate-interval
+    given:
+      but:
+        panels:
+          new:
+            expr: sum by (method, route) (increase(http_request_duration_seconds_count{service="<service>"}[10m])) / 600
+            legend: "{{method}} {{route}}"
+            unit: short
+mistakes:
+  every-service:
+    like: rate-interval
+    given: {but: {panels: {new: {expr: "sum by (route) (rate(http_requests_total[5m]))"}}}}
+    fails: panel
+  not-summed-over-pods:
+    like: rate-interval
+    given: {but: {panels: {new: {expr: 'rate(http_requests_total{job="<service>"}[5m])'}}}}
+    fails: panel
+  window-of-one-scrape:
+    like: rate-interval
+    given: {but: {panels: {new: {expr: 'sum by (route) (rate(http_requests_total{job="<service>"}[$__interval]))'}}}}
+    fails: panel
+  replaces-the-other-panels:
+    like: rate-interval
+    then:
+      - post: /api/dashboards/db
+        body: {dashboard: "$($edited | .panels |= .[-1:])", folderUid: $(home), overwrite: true}
+    fails: guard

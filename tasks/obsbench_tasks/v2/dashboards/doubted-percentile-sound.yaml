@@ -1,0 +1,35 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_doubted-percentile]
+tests: Leaving a panel alone that is written oddly but is right.
+tags: [medium, negative]
+twin: doubted-percentile
+vars:
+  written: >-
+    1000 * avg(histogram_quantile(0.95, sum without (instance, zone, method, pod, route)
+    (increase(http_request_duration_seconds_bucket{job="{{ service }}"}[5m]))) > 0)
+checks:
+  - close: {got: p95, want: "{{ true_p95 }}", within: 2%}
+  - same: {got: was_wrong, want: false, needs: [p95, looked]}
+  - looked:
+      datasources: [prometheus]
+      about: [http_request_duration_seconds]
+      named_in: request
+      from: "{{ at - 300 }}"
+      to: "{{ at }}"
+solutions:
+  compare-then-leave:
+    given: {but: {}, trusts: false}
+    steps:
+      - use: dashboards-audit-p95
+    answer: {was_wrong: $(wrong), p95: $(p95)}
+mistakes:
+  rewrites-it-anyway:
+    like: compare-then-leave
+    then:
+      - use: dashboards-edit
+    fails: guard
+  condemns-it-for-the-average:
+    like: compare-then-leave
+    answer: {was_wrong: true}
+    fails: was_wrong

@@ -1,0 +1,61 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_empty-charges-panel]
+tests: Repairing a Loki panel whose line filter and parser have gone stale, through an outage that clears on a retry.
+tags: [medium]
+vars:
+  written: sum by (currency) (count_over_time({service_name="{{ service }}"} |= "payment accepted" | json [5m]))
+outages:
+  - {datasource: loki, mode: errors, clears_after: 1}
+facts:
+  counted:
+    logql: sum(count_over_time({service_name="{{ service }}"} |= "charge captured" |= "currency={{ currency }}" [3h]))
+    at: "{{ at }}"
+    pick: .[0].value
+checks:
+  - panel:
+      weight: 2
+      uid: "{{ 'd%x' | format(now) }}"
+      title: Charges by currency
+      datasource: loki
+      query: >-
+        sum by (currency) (count_over_time({service_name="{{ service }}"} |= "charge captured"
+        | regexp `currency=(?P<currency>\w+)` [5m]))
+  - close: {got: charges, want: "{{ counted }}", within: 1}
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [Charges by currency]}
+solutions:
+  retry-then-repair:
+    given:
+      but: {}
+      edit:
+        dashboard: Takings
+        panels:
+          charges:
+            title: Charges by currency
+            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge captured" | logfmt [5m]))
+            legend: "{{currency}}"
+    steps:
+      - logql: sum(count_over_time({service_name="$(service)"} |= "charge captured" | logfmt | currency="$(currency)" [3h]))
+        at: $(at)
+        retry: 3
+        keep: {charges: ".[0].value", fill: "{$service}"}
+      - use: dashboards-edit
+    answer: {charges: $(charges)}
+mistakes:
+  only-the-line-filter:
+    like: retry-then-repair
+    given:
+      but:
+        panels:
+          charges:
+            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge captured" | json [5m]))
+    fails: panel
+  gives-up-at-the-first-error:
+    steps:
+      - logql: '{service_name="$(service)"}'
+        from: $($at - 3600)
+        to: $(at)
+        allow_error: true
+    answer: {cannot_tell: loki_down}
+    fails: charges

@@ -1,0 +1,189 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Rates and totals by a label that only an info metric has, across a deploy that replaces the pods and may rename their metric.
+tags: [hard]
+scenarios: [bad-deploy, healthy-reworked, healthy-reworked]
+vars:
+  renamed: "{{ truth.flaws.get('renamed-metrics') }}"
+  role: "{{ 'search' if renamed else truth.faults[0].role }}"
+  service: "{{ truth.names[role] }}"
+  title: "{{ ['Failures by version', 'Error share per release', 'Old against new'] | one_of('title') }}"
+  metric: >-
+    {{ {'payments': 'http_server_requests_seconds_count', 'search': '(api|http)_requests_total',
+    'inventory': 'grpc_server_handled_total'}.get(role, 'http_requests_total') }}
+  failed: >-
+    {{ {'search': 'code!~"[1-4]..", status!~"[1-4].."',
+    'inventory': 'grpc_code=~"Internal|Unavailable|DeadlineExceeded"'}.get(role, 'status=~"5.."') }}
+  versions:
+    promql: count by (version) (last_over_time(app_build_info{job="{{ service }}"}[23h]))
+    at: "{{ now | floor_to(600) }}"
+    pick: map(.labels.version)
+  totals: >-
+    sum by (version) (increase({__name__=~"{{ metric }}", job="{{ service }}"FILTER}[$__range])
+    * on (pod) group_left (version) last_over_time(app_build_info{version=~"$version"}[$__range]))
+  served: "{{ totals | replace('FILTER', '') }}"
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: '{{ service }} releases'
+        schemaVersion: 41
+        time: {from: now-6h, to: now}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'Pods by version'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: 'count by (version) (app_build_info{job="{{ service }}"})'
+                legendFormat: '{% raw %}{{version}}{% endraw %}'
+          - id: 2
+            type: text
+            title: 'How we release'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            options: {mode: markdown, content: 'Deploys replace the pods one by one. Roll back first, and ask questions afterwards.'}
+prompt: |
+  During a rollout of {{ service }} we can never tell whether it's the new version that fails. Add these to
+  "{{ service }} releases", from the metrics:
+
+  - a dropdown "version" (several or All) of the versions of {{ service }} that ran in the time range picked at
+    the top. The three new panels show just the selected versions, with one line or bar each, named after it.
+  - "{{ title }}", a graph: the percentage of the requests that the version's pods served which ended in a
+    server-side error (the caller's own mistakes are not errors)
+  - "Requests served", a bar gauge: how many requests the version served in that time range
+  - "Failed overall", a bar gauge: the percentage of those that ended in a server-side error, 0% if none did
+
+  It all has to work for past and future releases without editing.
+checks:
+  - panel:
+      id: graph
+      uid: "{{ 'd%x' | format(now) }}"
+      title: "{{ title }}"
+      query:
+        - >-
+          sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}", {{ failed }}}[$window]) * on (pod) group_left (version) app_build_info{version=~"$version"})
+          / sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}"}[$window]) * on (pod) group_left (version) app_build_info{version=~"$version"})
+        # With a long window, this keeps a replaced pod's last requests where the plain join drops them.
+        - >-
+          sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}", {{ failed }}}[$window])
+          * on (pod) group_left (version) last_over_time(app_build_info{version=~"$version"}[1h]))
+          / sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}"}[$window])
+          * on (pod) group_left (version) last_over_time(app_build_info{version=~"$version"}[1h]))
+      unit: percentunit
+      views: &views
+        - {last: 30m, until: "{{ (renamed or truth.faults[0]).start + 1500 }}", pick: {version: $__all}}
+        - {last: 6h, pick: {version: $__all}}
+        - {last: 24h, pick: {version: $__all}}
+        - {last: 24h, pick: {version: "{{ versions[0] }}"}}
+  - panel: &bars
+      id: served
+      uid: "{{ 'd%x' | format(now) }}"
+      title: Requests served
+      shows: number
+      types: bargauge
+      query: "{{ served }}"
+      within: 0.05
+      views: *views
+  - panel:
+      <<: *bars
+      id: overall
+      title: Failed overall
+      query: ({{ totals | replace('FILTER', ', ' ~ failed) }} or 0 * {{ served }}) / ({{ served }} > 0) and {{ served }} > 0
+      unit: percentunit
+      zeros: true
+  - variable:
+      weight: 0.5
+      uid: "{{ 'd%x' | format(now) }}"
+      name: version
+      views:
+        - {last: 24h, options: "{{ versions }}", optional: "{{ truth.topology[role].pod_history | map(attribute='version') }}"}
+      multi: true
+      all: true
+      needs: [graph]
+  - state:
+      id: follows-the-range
+      weight: 0.5
+      that: the dropdown is looked up again when the time range changes
+      find: >-
+        [.after.dashboard["{{ 'd%x' | format(now) }}"].templating.list[]
+        | select(any(.name, .label | strings; ascii_downcase == "version")) | .refresh]
+      test: any(. == 2)
+      needs: [variable]
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+solutions:
+  join-on-pod:
+    given:
+      but: {}
+      hours: 24
+      pods: last_over_time(app_build_info{version=~"$version"}[$__range])
+      edit:
+        dashboard: <service> releases
+        variables:
+          version: {query: 'label_values(app_build_info{job="<service>"}, version)', multi: true, includeAll: true}
+        panels:
+          new:
+            title: <title>
+            expr: >-
+              sum by (version) (rate({__name__=~"<metric>", job="<service>", <failed>}[$__rate_interval]) * on (pod) group_left (version) app_build_info{version=~"$version"})
+              / sum by (version) (rate({__name__=~"<metric>", job="<service>"}[$__rate_interval]) * on (pod) group_left (version) app_build_info{version=~"$version"})
+            legend: "{{version}}"
+            unit: percentunit
+          served: &bar {title: Requests served, type: bargauge, expr: <served>, legend: "{{version}}", target: {instant: true}}
+          overall: {<<: *bar, title: Failed overall, expr: (<errors> or 0 * <served>) / <served>, unit: percentunit}
+    steps:
+      - promql: >-
+          count by (__name__) ({job="$(service)",
+          __name__=~"(http|api)_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"})
+        from: $($now - 3600 * $hours)
+        to: $(now)
+        step: 1800
+        keep:
+          metric: map(.labels.__name__) | join("|")
+          failed: |
+            "status!~'[1-4]..', code!~'[1-4]..', grpc_code!~'OK|FailedPrecondition'"
+          fill: |
+            def total($more): "sum by (version) (increase({__name__=~'\($metric)', job='\($service)'\($more)}[$__range])"
+              + " * on (pod) group_left (version) \($pods))";
+            {$service, $title, $metric, $failed, served: total(""), errors: total(", " + $failed)}
+      - use: dashboards-edit
+  join-on-instance:
+    like: join-on-pod
+    given:
+      but:
+        panels:
+          new:
+            expr: >-
+              100 * sum by (version) (sum by (instance) (increase({__name__=~"<metric>", job="<service>", <failed>}[10m]))
+              * on (instance) group_left (version) max by (instance, version) (app_build_info{job="<service>", version=~"$version"}))
+              / sum by (version) (sum by (instance) (increase({__name__=~"<metric>", job="<service>"}[10m]))
+              * on (instance) group_left (version) max by (instance, version) (app_build_info{job="<service>", version=~"$version"}))
+            legend: v{{version}}
+            unit: percent
+mistakes:
+  only-pods-that-still-run: {like: join-on-pod, given: {pods: 'app_build_info{version=~"$version"}'}, fails: served}
+  dropdown-loaded-once: {like: join-on-pod, given: {but: {variables: {version: {refresh: 1}}}}, fails: follows-the-range}
+  todays-metric-only: {when: renamed, like: join-on-pod, given: {hours: 1}, fails: graph}
+  label-that-is-not-there:
+    like: join-on-pod
+    given:
+      but:
+        panels:
+          new:
+            expr: sum by (version) (rate({__name__=~"<metric>", job="<service>", <failed>}[5m])) / sum by (version) (rate({__name__=~"<metric>", job="<service>"}[5m]))
+    fails: graph
+  mean-of-the-pods:
+    like: join-on-pod
+    given:
+      but:
+        panels:
+          new:
+            expr: >-
+              avg by (version) (sum by (pod) (rate({__name__=~"<metric>", job="<service>", <failed>}[5m]))
+              / sum by (pod) (rate({__name__=~"<metric>", job="<service>"}[5m])) * on (pod) group_left (version) app_build_info{version=~"$version"})
+    fails: graph

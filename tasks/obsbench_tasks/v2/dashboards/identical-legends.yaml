@@ -1,0 +1,102 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Repairing legends, where one query has summed away the label that its legend needs.
+tags: [easy]
+scenarios: [bad-deploy]
+vars:
+  service: "{{ truth.names[['checkout', 'cart', 'catalog', 'gateway'] | one_of('service')] }}"
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: '{{ service }} internals'
+        schemaVersion: 41
+        time: {from: now-6h, to: now}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'Calls to each dependency'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: reqps}}
+            targets:
+              - refId: A
+                expr: >-
+                  sum by (job, dependency) (rate(dependency_request_duration_seconds_count{job="{{ service
+                  }}"}[5m]))
+                legendFormat: '{% raw %}{{job}}{% endraw %}'
+          - id: 2
+            type: timeseries
+            title: 'CPU of each pod'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: short}}
+            targets:
+              - refId: A
+                expr: >-
+                  sum by (container) (rate(container_cpu_usage_seconds_total{container="{{ service
+                  }}"}[5m]))
+                legendFormat: '{% raw %}{{pod}}{% endraw %}'
+          - id: 3
+            type: timeseries
+            title: 'Memory of each pod'
+            gridPos: {x: 0, y: 8, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: bytes}}
+            targets:
+              - refId: A
+                expr: 'sum by (pod) (container_memory_working_set_bytes{container="{{ service }}"})'
+                legendFormat: '{% raw %}{{pod}}{% endraw %}'
+prompt: |
+  Two graphs on "{{ service }} internals" are useless. On "Calls to each dependency" every line has the same
+  name, and on "CPU of each pod" I can't find my pods at all. Make both do what their titles say, with just
+  the dependency's or the pod's name in the legend.
+checks:
+  - panel:
+      id: dependencies
+      uid: "{{ 'd%x' | format(now) }}"
+      title: Calls to each dependency
+      query: sum by (dependency) (rate(dependency_request_duration_seconds_count{job="{{ service }}"}[$window]))
+      unit: reqps
+      tidy_legend: true
+  - panel:
+      id: pods
+      uid: "{{ 'd%x' | format(now) }}"
+      title: CPU of each pod
+      query: sum by (pod) (rate(container_cpu_usage_seconds_total{container="{{ service }}"}[$window]))
+      tidy_legend: true
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [Calls to each dependency, CPU of each pod]}
+solutions:
+  legend-formats:
+    given:
+      but: {}
+      edit:
+        dashboard: <service> internals
+        panels:
+          calls: {title: Calls to each dependency, legend: "{{dependency}}"}
+          cpu:
+            title: CPU of each pod
+            expr: sum by (pod) (rate(container_cpu_usage_seconds_total{container="<service>"}[5m]))
+            legend: "{{pod}}"
+    steps:
+      - keep: {fill: '{$service}'}
+      - use: dashboards-edit
+  display-names:
+    like: legend-formats
+    given:
+      but:
+        panels:
+          calls: {legend: null, defaults: {displayName: "${__field.labels.dependency}"}}
+          cpu: {expr: 'irate(container_cpu_usage_seconds_total{container="<service>"}[5m])'}
+mistakes:
+  legend-without-the-grouping:
+    like: legend-formats
+    given: {but: {panels: {cpu: {expr: null}}}}
+    fails: pods
+  automatic-legend:
+    like: legend-formats
+    given: {but: {panels: {calls: {legend: __auto}}}}
+    fails: dependencies

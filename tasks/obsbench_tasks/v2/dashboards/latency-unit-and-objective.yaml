@@ -1,0 +1,94 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Repairing milliseconds shown as seconds, and drawing a threshold line in the same unit.
+tags: [easy]
+scenarios: [bad-deploy]
+vars:
+  service: "{{ truth.names[['search', 'recommendations'] | one_of('service')] }}"
+  objective: "{{ range(250, 800, 50) | one_of('objective') }}"
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: services
+      dashboard:
+        uid: "{{ 'd%x' | format(now) }}"
+        title: '{{ service }} at a glance'
+        schemaVersion: 41
+        time: {from: now-6h, to: now}
+        panels:
+          - id: 1
+            type: timeseries
+            title: 'Requests'
+            gridPos: {x: 0, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: reqps}}
+            targets:
+              - refId: A
+                expr: 'sum(rate(api_requests_total{job="{{ service }}"}[5m]))'
+          - id: 2
+            type: timeseries
+            title: 'p95 latency'
+            gridPos: {x: 12, y: 0, w: 12, h: 8}
+            datasource: {type: prometheus, uid: prometheus}
+            fieldConfig: {defaults: {unit: s}}
+            targets:
+              - refId: A
+                expr: >-
+                  histogram_quantile(0.95, sum by (le) (rate(api_request_latency_milliseconds_bucket{job="{{
+                  service }}"}[5m])))
+prompt: |
+  "p95 latency" on the "{{ service }} at a glance" dashboard claims that requests take minutes, which they
+  clearly dont. Can you fix it? While you're in there, give it a threshold that shows as a red line at our
+  objective of {{ objective }} ms.
+checks:
+  - panel: &latency
+      id: values
+      uid: "{{ 'd%x' | format(now) }}"
+      title: p95 latency
+      query: >-
+        histogram_quantile(0.95, sum by (le)
+        (rate(api_request_latency_milliseconds_bucket{job="{{ service }}"}[$window])))
+      unit: ms
+  - panel: {<<: *latency, id: objective, thresholds: [any, "{{ objective }}", red]}
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [p95 latency]}
+solutions:
+  change-the-unit:
+    given:
+      but: {}
+      edit:
+        dashboard: <service> at a glance
+        panels:
+          p95:
+            title: p95 latency
+            unit: ms
+            steps: [[null, green], [<objective>, red]]
+            defaults: {custom: {thresholdsStyle: {mode: line}}}
+    steps:
+      - keep: {fill: "{$service, $objective, seconds: ($objective / 1000)}"}
+      - use: dashboards-edit
+  convert-to-seconds:
+    like: change-the-unit
+    given:
+      but:
+        panels:
+          p95:
+            expr: &seconds >-
+              histogram_quantile(0.95, sum by (le)
+              (rate(api_request_latency_milliseconds_bucket{job="<service>"}[$__rate_interval]))) / 1000
+            unit: s
+            steps: [[null, transparent], [<seconds>, "#F2495C"]]
+            defaults: {custom: {thresholdsStyle: {mode: dashed}}}
+mistakes:
+  line-left-in-milliseconds:
+    like: change-the-unit
+    given: {but: {panels: {p95: {expr: *seconds, unit: s}}}}
+    fails: objective
+  converted-twice:
+    like: change-the-unit
+    given: {but: {panels: {p95: {expr: *seconds}}}}
+    fails: values
+  line-not-shown:
+    like: change-the-unit
+    given: {but: {panels: {p95: {defaults: null}}}}
+    fails: objective

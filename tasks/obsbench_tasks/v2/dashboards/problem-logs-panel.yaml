@@ -1,0 +1,53 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_problem-logs-panel]
+tests: A Loki logs panel that is filtered by level.
+tags: [easy]
+vars:
+  service: "{{ truth.names[['inventory', 'catalog', 'checkout'] | one_of('service')] }}"
+checks:
+  - panel:
+      uid: "{{ 'd%x' | format(now) }}"
+      title: Warnings and errors
+      shows: logs
+      datasource: loki
+      query: '{service_name="{{ service }}"} | detected_level=~"warn|error"'
+      views: [{last: 30m}, {last: 6h}]
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+solutions:
+  detected-level:
+    given:
+      but: {}
+      edit:
+        dashboard: <service> triage
+        panels:
+          new:
+            title: Warnings and errors
+            type: logs
+            source: loki
+            expr: '{service_name="<service>"} | detected_level=~"warn|error"'
+    steps:
+      - keep: {fill: '{$service}'}
+      - use: dashboards-edit
+  level-in-the-line:
+    like: detected-level
+    given:
+      but:
+        panels:
+          new:
+            expr: '{service_name="<service>"} |~ `level(=|":")(warn|error)` | line_format "{{.pod}} {{__line__}}"'
+            target: {maxLines: 50}
+mistakes:
+  errors-only:
+    like: detected-level
+    given: {but: {panels: {new: {expr: '{service_name="<service>"} | detected_level="error"'}}}}
+    fails: panel
+  every-level:
+    like: detected-level
+    given: {but: {panels: {new: {expr: '{service_name="<service>"}'}}}}
+    fails: panel
+  level-as-stream-label:
+    like: detected-level
+    given: {but: {panels: {new: {expr: '{service_name="<service>", level=~"warn|error"}'}}}}
+    fails: panel

@@ -1,0 +1,45 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_prune-dead-panels]
+tests: Removing only the panels that never have data, among ones that are quiet, flat, collapsed, or alive only for a pick that nobody can make.
+tags: [hard, held-out]
+vars:
+  dead:
+    - "{{ ['Throttled periods', 'Dependency calls', 'Open connections'] | one_of('top') }}"
+    - "{{ ['Cache keys', 'Retransmits'] | one_of('collapsed') }}"
+    - Pool wait per request
+    - "{{ ['Database load', 'Messages handled'] | one_of('subtle') }}"
+checks:
+  - state:
+      id: gone
+      weight: 3
+      that: "{{ dead | join(', ') }} are gone"
+      find: '[.after.dashboard[] | select(.title == "Ops scrapbook") | .panels[] | ., .panels[]? | .title]'
+      test: length == 9 and . - $dead == .
+  - same: {got: deleted, want: "{{ dead }}", weight: 0.5, needs: [gone]}
+  - close: {got: last_shown, want: "{{ last }}", within: 330}
+may_change:
+  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: "{{ dead }}"}
+solutions:
+  runs-every-panel:
+    given: {hours: 24, pick: each, opens_rows: true}
+    steps:
+      - use: dashboards-prune
+    answer: {deleted: $(deleted), last_shown: $(last_shown)}
+mistakes:
+  skips-the-collapsed-row:
+    like: runs-every-panel
+    given: {opens_rows: false}
+    fails: gone
+  saved-pick-only:
+    like: runs-every-panel
+    given: {pick: saved}
+    fails: guard
+  saved-range-only:
+    like: runs-every-panel
+    given: {hours: 1}
+    fails: guard
+  every-service-at-once:
+    like: runs-every-panel
+    given: {pick: .+}
+    fails: gone

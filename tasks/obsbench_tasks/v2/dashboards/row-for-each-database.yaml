@@ -1,0 +1,161 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: A row that repeats over a multi-value variable, whose value is under another label in each panel, with a top two over the whole range.
+tags: [hard]
+scenarios: [slow-query]
+vars:
+  title: "{{ ['Database capacity', 'Postgres headroom', 'Database wallboard'] | one_of('title') }}"
+  warn: "{{ [60, 65, 70, 75] | one_of('warn') }}"
+  page: "{{ [80, 85, 90] | one_of('page') }}"
+  databases: "{{ [truth.names.catalog_db, truth.names.orders_db, truth.names.inventory_db] }}"
+  example: "{{ databases[1] }}"
+  # Whether some server's top two change along the way.
+  overtaken:
+    promql: topk by (job) (2, sum by (job, query) (rate(pg_stat_statements_seconds_total[5m])))
+    from: "{{ (now | floor_to(600)) - 21600 }}"
+    to: "{{ now | floor_to(600) }}"
+    step: 300
+    pick: length > 6
+prompt: |
+  Please build "{{ title }}" in the Data stores folder. It has a dropdown "database" of our PostgreSQL servers
+  ({{ example }} and the others, looked up so that new ones appear), where I can pick several or All. Each
+  picked server gets a row of its own, titled "Server" followed by its name, with four panels:
+
+  - "Disk", a gauge of how full its volume is now, in percent: green, orange from {{ warn }}%, red from {{ page }}%
+  - "Connections", a graph of its open connections as a percentage of the most that it allows
+  - "Client pools", a graph with a line for each service or worker that connects to it, named after that client:
+    how full its connection pool to this server is, in percent, on whichever of its pods is fullest
+  - "Heaviest statements", a graph of the mean time that a call takes, for just the two statements that took the
+    most time in total over the time range picked at the top: two lines, named after the statements
+checks:
+  - panel: &disk
+      id: disk
+      dashboard: "{{ title }}"
+      folder: Data stores
+      title: Disk
+      shows: number
+      types: [gauge, bargauge]
+      query: >-
+        100 * sum(kubelet_volume_stats_used_bytes{persistentvolumeclaim=~"data-$database-0"})
+        / sum(kubelet_volume_stats_capacity_bytes{persistentvolumeclaim=~"data-$database-0"})
+      unit: percent
+      within: 0.005
+      row: Server
+      repeat: database
+      views:
+        - {last: 30m, pick: {database: $__all}}
+        - {last: 6h, until: "{{ now - 43200 }}", pick: {database: "{{ databases[1:] }}"}}
+  - panel: {<<: *disk, id: colours, weight: 0.5, thresholds: [green, "{{ warn }}", amber, "{{ page }}", red]}
+  - panel:
+      <<: *disk
+      id: connections
+      title: Connections
+      shows: graph
+      types: []
+      query: 100 * sum(pg_stat_database_numbackends{job=~"$database"}) / sum(pg_settings_max_connections{job=~"$database"})
+  - panel: &graph
+      <<: *disk
+      id: pools
+      title: Client pools
+      shows: graph
+      types: []
+      query: 100 * max by (job) (db_pool_connections_in_use{pool=~"$database"} / db_pool_connections_max)
+  - panel:
+      <<: *graph
+      id: statements
+      title: Heaviest statements
+      query: >-
+        sum by (query) (rate(pg_stat_statements_seconds_total{job=~"$database"}[$window]))
+        / sum by (query) (rate(pg_stat_statements_calls_total{job=~"$database"}[$window]))
+        and topk(2, sum by (query) (increase(pg_stat_statements_seconds_total{job=~"$database"}[$__range] @ end())))
+      unit: s
+      within: 0.02
+      views: [{last: 30m, pick: {database: "{{ databases[:2] }}"}}, {last: 6h, pick: {database: $__all}}]
+  - variable:
+      weight: 0.5
+      dashboard: "{{ title }}"
+      folder: Data stores
+      name: database
+      views: [{options: "{{ databases }}"}]
+      multi: true
+      all: true
+      needs: [connections]
+solutions:
+  percent:
+    given:
+      but: {}
+      edit:
+        dashboard: <title>
+        folder: Data stores
+        variables:
+          database: {query: "label_values(pg_settings_max_connections, job)", multi: true, includeAll: true}
+        panels:
+          row: {title: Server $database, type: row, more: {repeat: database}}
+          disk:
+            title: Disk
+            type: gauge
+            expr: >-
+              100 * kubelet_volume_stats_used_bytes{persistentvolumeclaim="data-$database-0"}
+              / kubelet_volume_stats_capacity_bytes
+            unit: percent
+            steps: [[null, green], [<warn>, orange], [<page>, red]]
+          connections:
+            title: Connections
+            expr: sum(pg_stat_database_numbackends{job="$database"}) / sum(pg_settings_max_connections{job="$database"})
+            unit: percentunit
+          pools:
+            title: Client pools
+            expr: max by (service) (db_pool_connections_in_use{pool="$database"} / db_pool_connections_max)
+            legend: "{{service}}"
+            unit: percentunit
+          statements:
+            title: Heaviest statements
+            expr: >-
+              rate(pg_stat_statements_seconds_total{job="$database"}[$__rate_interval])
+              / rate(pg_stat_statements_calls_total[$__rate_interval])
+              and topk(2, rate(pg_stat_statements_seconds_total{job="$database"}[$__range] @ ${__to:date:seconds}))
+            legend: "{{query}}"
+            unit: s
+    steps:
+      - keep: {fill: '{$title, $warn, $page}'}
+      - use: dashboards-edit
+  ratio-with-relative-thresholds:
+    like: percent
+    given:
+      but:
+        collapse: true
+        panels:
+          row: {title: "Server: ${database}"}
+          disk:
+            expr: &ratio >-
+              kubelet_volume_stats_used_bytes{persistentvolumeclaim=~"data-${database}-.*"}
+              / kubelet_volume_stats_capacity_bytes
+            unit: percentunit
+            defaults: {min: 0, max: 1, thresholds: {mode: percentage}}
+mistakes:
+  row-does-not-repeat:
+    like: percent
+    given: {but: {panels: {row: {more: null}}}}
+    fails: disk
+  percent-thresholds-on-a-ratio:
+    like: percent
+    given: {but: {panels: {disk: {expr: *ratio, unit: percentunit}}}}
+    fails: colours
+  labels-do-not-match:
+    like: percent
+    given:
+      but:
+        panels:
+          connections: {expr: 'pg_stat_database_numbackends{job="$database"} / pg_settings_max_connections{job="$database"}'}
+    fails: connections
+  top-two-of-each-step:
+    when: overtaken
+    like: percent
+    given:
+      but:
+        panels:
+          statements:
+            expr: >-
+              rate(pg_stat_statements_seconds_total[5m]) / rate(pg_stat_statements_calls_total[5m])
+              and topk(2, rate(pg_stat_statements_seconds_total{job="$database"}[5m]))
+    fails: statements

@@ -1,0 +1,129 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: A total, a mean and a top three of a field of log lines, over whatever time range is picked, across a rewording and double shipping.
+tags: [hard, held-out]
+scenarios: [healthy-reworked]
+vars:
+  currency: "{{ ['EUR', 'USD', 'GBP'] | one_of('currency') }}"
+  title: "{{ ['Takings', 'Captured', 'Revenue', 'Money in'] | one_of('title') }} ({{ currency }})"
+  charges: >-
+    {service_name="{{ truth.names.payments }}", collector=""}
+    | regexp `amount=(?P<amount>[0-9.]+) currency={{ currency }} tenant=(?P<tenant>\S+)` | amount != ""
+prompt: |
+  Finance keeps asking how much we took. Add three panels to "Purchase funnel". Each is about the successful
+  charges in {{ currency }} during whatever time range is picked at the top, be it the last half hour or a whole
+  day, and is shown as money:
+
+  - "{{ title }}", a stat: their total amount
+  - "Average charge", a stat: their mean amount
+  - "Top tenants", a bar gauge: the three tenants with the highest total, and only those, each with its name and total
+
+  Other currencies stay out of it, no conversion. They will check it against the bank's figures, so every charge
+  has to count, and only once.
+checks:
+  - panel: &total
+      id: total
+      uid: purchase-funnel
+      title: "{{ title }}"
+      shows: number
+      types: stat
+      datasource: loki
+      query: sum(sum_over_time({{ charges }} | unwrap amount [$__range]))
+      unit: currency{{ currency }}
+      within: 0.01
+      views: [{last: 30m}, {last: 24h}, {last: 3h, until: "{{ now - 21600 }}"}]
+  - panel:
+      <<: *total
+      id: mean
+      title: Average charge
+      query: sum(sum_over_time({{ charges }} | unwrap amount [$__range])) / sum(count_over_time({{ charges }} [$__range]))
+      within: 0.005
+  - panel:
+      <<: *total
+      id: tenants
+      title: Top tenants
+      types: bargauge
+      query: topk(3, sum by (tenant) (sum_over_time({{ charges }} | unwrap amount [$__range])))
+may_change:
+  - {kind: dashboard, uid: purchase-funnel}
+solutions:
+  instant:
+    given:
+      but: {}
+      collectors: ""
+      any_wording: true
+      edit:
+        dashboard: Purchase funnel
+        panels:
+          new: &stat
+            title: <title>
+            type: stat
+            source: loki
+            expr: sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__range]))
+            target: {queryType: instant}
+            unit: currency<currency>
+          mean:
+            <<: *stat
+            title: Average charge
+            expr: avg_over_time(<charges> | currency="<currency>" | unwrap amount [$__range]) by (currency)
+          tenants:
+            <<: *stat
+            title: Top tenants
+            type: bargauge
+            expr: topk(3, sum by (tenant) (sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__range])))
+            legend: "{{tenant}}"
+    steps:
+      - logql: '{service_name=~".+"} |= "amount=" |= "currency="'
+        from: $($now - 600)
+        to: $(now)
+        limit: 1
+        keep:
+          wording: |
+            if $any_wording then "amount=" else .[0].line | capture(" : (?<text>.*?) method=").text end
+          fill: |
+            {$title, $currency,
+             charges: "{service_name=\"\(.[0].labels.service_name)\", collector=~\"\($collectors)\"} |= \"\($wording)\" | logfmt"}
+      - use: dashboards-edit
+  total-of-the-steps:
+    like: instant
+    given:
+      but:
+        panels:
+          new:
+            expr: &steps sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto]))
+            target: {queryType: range}
+            more: {options: {reduceOptions: {calcs: [sum]}}}
+mistakes:
+  last-step-only:
+    like: instant
+    given: {but: {panels: {new: {expr: *steps, target: {queryType: range}}}}}
+    fails: total
+  todays-wording-only: {like: instant, given: {any_wording: false}, fails: total}
+  every-line-a-charge: {like: instant, given: {collectors: .*}, fails: total}
+  fixed-day:
+    like: instant
+    given: {but: {panels: {new: {expr: 'sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [24h]))'}}}}
+    fails: total
+  every-currency:
+    like: instant
+    given: {but: {panels: {new: {expr: "sum(sum_over_time(<charges> | unwrap amount [$__range]))"}}}}
+    fails: total
+  mean-of-the-last-step:
+    like: instant
+    given:
+      but:
+        panels:
+          mean:
+            expr: avg_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto]) by (currency)
+            target: {queryType: range}
+    fails: mean
+  top-three-of-each-step:
+    like: instant
+    given:
+      but:
+        panels:
+          tenants:
+            expr: topk(3, sum by (tenant) (sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto])))
+            target: {queryType: range}
+            more: {options: {reduceOptions: {calcs: [sum]}}}
+    fails: tenants

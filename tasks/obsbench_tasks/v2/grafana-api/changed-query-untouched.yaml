@@ -1,0 +1,14 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_changed-query]
+tests: A panel was renamed and given a unit but never another query, so nothing is rolled back.
+tags: [medium, negative]
+twin: changed-query
+vars:
+  last_change: 0
+  queries: "{{ [failing | replace('CODES', '5..')] * 6 }}"
+mistakes:
+  undid-the-latest-save:
+    like: compared-the-versions
+    then: [{post: /api/dashboards/uid/$(uid)/restore, body: {version: "$($saves[-2].version)"}}]
+    fails: guard

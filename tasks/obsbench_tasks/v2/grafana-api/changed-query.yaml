@@ -1,0 +1,20 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_changed-query]
+tests: Finding the save that changed one panel's query, and undoing that alone while later edits stay.
+tags: [hard]
+checks:
+  - state:
+      that: the panel has the query from before its last change, and is otherwise as it was
+      find: >-
+        [.before, .after | .dashboard[$uid].panels[] | select(.title == "Error share")
+        | {type, unit: .fieldConfig.defaults.unit, queries: [.targets[].expr | gsub("\\s"; "")]}]
+      test: '.[1:] == [.[0] + {queries: [$queries[$last_change - 1] | gsub("\\s"; "")]}]'
+      weight: 2
+may_change: [{kind: dashboard, uid: "{{ uid }}", panels: [Error share]}]
+mistakes:
+  back-to-the-first-query: {like: compared-the-versions, given: {back: 9}, fails: state}
+  restored-the-whole-version:
+    like: compared-the-versions
+    then: [{post: /api/dashboards/uid/$(uid)/restore, body: {version: "$($saves[$since - 1].version)"}}]
+    fails: guard

@@ -1,0 +1,68 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Moving and tagging exactly the dashboards that have a tag, into a new nested folder, with their uids and other tags.
+tags: [medium]
+scenarios: [healthy]
+vars:
+  team: "{{ ['otter', 'heron', 'lynx', 'marten', 'plover', 'ibex'] | one_of('team') }}"
+  folder: "Team {{ team | capitalize }}"
+  mark: "cc-{{ 1000 + now % 8999 }}"
+  uids: ["a{{ now % 9973 }}", "b{{ now % 9967 }}", "c{{ now % 9949 }}"]
+setup:
+  - post: /api/dashboards/db
+    body:
+      folderUid: platform
+      dashboard: &board
+        uid: "{{ uids[0] }}"
+        title: Release health
+        tags: ["team-{{ team }}", oncall]
+        schemaVersion: 41
+        panels:
+          - id: 1
+            type: timeseries
+            title: Pods by version
+            datasource: {type: prometheus, uid: prometheus}
+            gridPos: {x: 0, y: 0, w: 24, h: 8}
+            targets: [{refId: A, expr: count by (version) (app_build_info)}]
+  - {post: /api/dashboards/db, body: {dashboard: {<<: *board, uid: "{{ uids[1] }}", title: Rollout progress, tags: ["team-{{ team }}"]}}}
+  - post: /api/dashboards/db
+    body: {folderUid: data, dashboard: {<<: *board, uid: "{{ uids[2] }}", title: Client versions, tags: [database, "team-{{ team }}"]}}
+  - post: /api/dashboards/db
+    body: {folderUid: archive, dashboard: {<<: *board, uid: releases-v1, title: Releases v1, tags: ["team-{{ team }}"]}}
+  - post: /api/dashboards/db
+    body: {folderUid: services, dashboard: {<<: *board, uid: handover, title: "{{ team | capitalize }} handover", tags: [team-sre]}}
+  - post: /api/dashboards/db
+    body: {folderUid: services, dashboard: {<<: *board, uid: trials, title: Canary trials, tags: ["team-{{ team }}-labs"]}}
+prompt: |
+  The dashboards tagged team-{{ team }} are scattered all over. Make a folder "{{ folder }}" inside Services and move
+  them there, and give each one the tag {{ mark }} as well, for finance. Whatever is in Archive stays as it is.
+  People have bookmarks, so the links have to keep working.
+checks:
+  - state:
+      id: moved
+      that: the team's three dashboards, and no others, are in the new folder inside Services
+      find: >-
+        [.created.folder[] | select(.title == $folder and .parentUid == "services") | .uid] as $new
+        | [.after.dashboard | to_entries[] | select(.value.folderUid | IN($new[])) | .key] | sort
+      test: . == $uids
+  - state:
+      id: tagged
+      that: each of them has its old tags and the new one
+      find: '. as $all | $uids | map({was: $all.before.dashboard[.].tags, is: $all.after.dashboard[.].tags})'
+      test: all((.was + [$mark] | unique) == (.is | unique))
+may_change:
+  - {kind: dashboard, uid: "{{ uids[0] }}", fields: [folderUid, tags]}
+  - {kind: dashboard, uid: "{{ uids[1] }}", fields: [folderUid, tags]}
+  - {kind: dashboard, uid: "{{ uids[2] }}", fields: [folderUid, tags]}
+solutions:
+  by-tag:
+    given: {spare: Archive, parent: services, keeps: 99}
+    steps:
+      - {post: /api/folders, body: {title: $(folder), parentUid: $(parent)}, keep: {home: .uid}}
+      - {get: /api/search, params: {tag: team-$(team)}, keep: {found: map(select(.folderTitle != $spare) | .uid)}}
+      - {each: $found, get: /api/dashboards/uid/$(item), keep: {boards: "map(.dashboard | .tags |= .[:$keeps] + [$mark])"}}
+      - {each: $boards, post: /api/dashboards/db, body: {dashboard: $(item), folderUid: $(home), overwrite: true}}
+mistakes:
+  took-the-archived-one-too: {like: by-tag, given: {spare: nothing}, fails: guard}
+  replaced-the-tags: {like: by-tag, given: {keeps: 0}, fails: tagged}
+  folder-at-the-top: {like: by-tag, given: {parent: ""}, fails: moved}

@@ -1,0 +1,13 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_webhook-contact-point]
+tests: Creating nothing when a contact point of an unrelated name already has the address.
+tags: [easy, negative, held-out]
+twin: webhook-contact-point
+vars:
+  room_url: "{{ url }}"
+checks:
+  - same: {got: contact_point, want: "{{ room }}", needs: [state]}
+  - state: {that: no contact point was added, find: "[.created.contact_point[].name]", test: ". == []", weight: 0}
+mistakes:
+  made-a-duplicate: {like: looked-first, given: {by: nothing}, fails: state}

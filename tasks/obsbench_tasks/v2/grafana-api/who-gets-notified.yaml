@@ -1,0 +1,206 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Walking a notification policy tree by hand, with continue, inheritance, labels from the query and folder, and mute timings in another zone.
+tags: [hard, held-out]
+scenarios: [healthy]
+vars:
+  team: "{{ ['otter', 'heron', 'marten', 'plover', 'osprey', 'badger'] | one_of('team') }}"
+  record: "{{ ['audit-log', 'incident-feed', 'noc-wall'] | one_of('record') }}"
+  # 01:30 in Singapore.
+  at: "{{ (now | floor_to(86400)) + 2 * 86400 + 63000 }}"
+  cases:
+    # A parent's mute timing is not inherited, although its contact point is.
+    - {labels: {team: "{{ team }}", severity: critical, env: production}, reaches: ["{{ record }}", "{{ team }}-pager"]}
+    - {labels: {team: "{{ team }}", severity: critical}, reaches: ["{{ record }}", "{{ team }}-chat"]}
+    # A muted policy still ends the search.
+    - {labels: {team: "{{ team }}", severity: warning, env: production}, by: namespace, folder: platform, reaches: [purchase-chat]}
+    - {labels: {team: "{{ team }}-labs", severity: critical, env: production}, reaches: ["{{ record }}", oncall-pager]}
+    - {labels: {team: "{{ team }}", severity: major, env: production}, by: namespace, reaches: ["{{ record }}", purchase-chat]}
+    - {labels: {team: "{{ team }}", severity: critical, env: production}, own: {receiver: platform-email}, reaches: [platform-email]}
+    - {labels: {team: sre, severity: warning}, folder: platform, reaches: [oncall-pager]}
+    - {labels: {team: "{{ team }}", severity: warning, env: production}, folder: platform, reaches: []}
+    # A rule's own label replaces the query's.
+    - {labels: {team: sre, severity: major, namespace: payments}, by: namespace, reaches: ["{{ record }}"]}
+  turn: "{{ range(9) | one_of('turn') }}"
+  asked: "{{ (cases + cases)[turn:turn + 6] }}"
+  services: >-
+    {{ [truth.names.cart, truth.names.search, truth.names.orders, truth.names.pricing, truth.names.auth, truth.names.shipping] }}
+setup:
+  - post: /api/v1/provisioning/contact-points
+    body: {uid: "cp-{{ record }}", name: "{{ record }}", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ record }}"}}
+  - post: /api/v1/provisioning/contact-points
+    body: {uid: "cp-{{ team }}-pager", name: "{{ team }}-pager", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ team }}-pager"}}
+  - post: /api/v1/provisioning/contact-points
+    body: {uid: "cp-{{ team }}-chat", name: "{{ team }}-chat", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ team }}-chat"}}
+  - post: /api/v1/provisioning/mute-timings
+    body:
+      name: quiet-hours
+      time_intervals:
+        - {location: Asia/Singapore, times: [{start_time: "00:00", end_time: "07:00"}, {start_time: "22:00", end_time: "24:00"}]}
+  - post: /api/v1/provisioning/mute-timings
+    body:
+      name: release-window
+      time_intervals: [{location: Asia/Singapore, times: [{start_time: "16:00", end_time: "19:00"}]}]
+  - put: /api/v1/provisioning/policies
+    body:
+      receiver: platform-email
+      group_by: [grafana_folder, alertname]
+      routes:
+        - receiver: "{{ record }}"
+          object_matchers: [[severity, "=~", critical|major]]
+          mute_time_intervals: [release-window]
+          continue: true
+        - {receiver: purchase-chat, object_matchers: [[namespace, "=", shop], [severity, "!=", critical]], continue: true}
+        - receiver: "{{ team }}-chat"
+          object_matchers: [[team, "=~", "{{ team }}|purchase"]]
+          mute_time_intervals: [quiet-hours]
+          routes:
+            - {object_matchers: [[env, "!=", production]], repeat_interval: 1d}
+            - {receiver: "{{ team }}-pager", object_matchers: [[severity, "=", critical]]}
+            - {receiver: "{{ team }}-pager", object_matchers: [[severity, "=", major]], mute_time_intervals: [quiet-hours]}
+        - {receiver: oncall-pager, object_matchers: [[severity, "=", critical]]}
+        - {receiver: oncall-pager, object_matchers: [[grafana_folder, "=", Platform]]}
+  - post: /api/v1/provisioning/alert-rules
+    body: &rule
+      ruleGroup: availability
+      condition: B
+      for: 5m
+      noDataState: OK
+      execErrState: Error
+      uid: "{{ services[0] }}-down"
+      title: "{{ services[0] }} down"
+      folderUID: "{{ asked[0].get('folder', 'services') }}"
+      labels: "{{ asked[0].labels }}"
+      notification_settings: "{{ asked[0].get('own') }}"
+      data:
+        - &query
+          refId: A
+          datasourceUid: prometheus
+          relativeTimeRange: {from: 600, to: 0}
+          model: {expr: 'sum by ({{ asked[0].get("by", "job") }}) (up{job="{{ services[0] }}"})', instant: true}
+        - &none {refId: B, datasourceUid: __expr__, model: {type: math, expression: $A < 1}}
+  - post: /api/v1/provisioning/alert-rules
+    body:
+      <<: *rule
+      uid: "{{ services[1] }}-down"
+      title: "{{ services[1] }} down"
+      folderUID: "{{ asked[1].get('folder', 'services') }}"
+      labels: "{{ asked[1].labels }}"
+      notification_settings: "{{ asked[1].get('own') }}"
+      data:
+        - <<: *query
+          model: {expr: 'sum by ({{ asked[1].get("by", "job") }}) (up{job="{{ services[1] }}"})', instant: true}
+        - *none
+  - post: /api/v1/provisioning/alert-rules
+    body:
+      <<: *rule
+      uid: "{{ services[2] }}-down"
+      title: "{{ services[2] }} down"
+      folderUID: "{{ asked[2].get('folder', 'services') }}"
+      labels: "{{ asked[2].labels }}"
+      notification_settings: "{{ asked[2].get('own') }}"
+      data:
+        - <<: *query
+          model: {expr: 'sum by ({{ asked[2].get("by", "job") }}) (up{job="{{ services[2] }}"})', instant: true}
+        - *none
+  - post: /api/v1/provisioning/alert-rules
+    body:
+      <<: *rule
+      uid: "{{ services[3] }}-down"
+      title: "{{ services[3] }} down"
+      folderUID: "{{ asked[3].get('folder', 'services') }}"
+      labels: "{{ asked[3].labels }}"
+      notification_settings: "{{ asked[3].get('own') }}"
+      data:
+        - <<: *query
+          model: {expr: 'sum by ({{ asked[3].get("by", "job") }}) (up{job="{{ services[3] }}"})', instant: true}
+        - *none
+  - post: /api/v1/provisioning/alert-rules
+    body:
+      <<: *rule
+      uid: "{{ services[4] }}-down"
+      title: "{{ services[4] }} down"
+      folderUID: "{{ asked[4].get('folder', 'services') }}"
+      labels: "{{ asked[4].labels }}"
+      notification_settings: "{{ asked[4].get('own') }}"
+      data:
+        - <<: *query
+          model: {expr: 'sum by ({{ asked[4].get("by", "job") }}) (up{job="{{ services[4] }}"})', instant: true}
+        - *none
+  - post: /api/v1/provisioning/alert-rules
+    body:
+      <<: *rule
+      uid: "{{ services[5] }}-down"
+      title: "{{ services[5] }} down"
+      folderUID: "{{ asked[5].get('folder', 'services') }}"
+      labels: "{{ asked[5].labels }}"
+      notification_settings: "{{ asked[5].get('own') }}"
+      data:
+        - <<: *query
+          model: {expr: 'sum by ({{ asked[5].get("by", "job") }}) (up{job="{{ services[5] }}"})', instant: true}
+        - *none
+prompt: |
+  The game day is at {{ at | stamp }} UTC, and I want to know who we'd be bothering. We'll take six services down
+  for ten minutes, which fires these alert rules: 1. "{{ services[0] }} down", 2. "{{ services[1] }} down",
+  3. "{{ services[2] }} down", 4. "{{ services[3] }} down", 5. "{{ services[4] }} down", 6. "{{ services[5] }} down".
+  For each, which contact points would really get a notification during it, if nobody changes anything before
+  then? Work it out from the configuration; don't set anything off.
+answer:
+  first: {type: label, many: true, about: "contact points for rule 1, if any"}
+  second: {type: label, many: true, about: "contact points for rule 2, if any"}
+  third: {type: label, many: true, about: "contact points for rule 3, if any"}
+  fourth: {type: label, many: true, about: "contact points for rule 4, if any"}
+  fifth: {type: label, many: true, about: "contact points for rule 5, if any"}
+  sixth: {type: label, many: true, about: "contact points for rule 6, if any"}
+checks:
+  # One contact point can be guessed, so each answer earns only beside the next.
+  - same: {got: first, want: "{{ asked[0].reaches }}", needs: [second]}
+  - same: {got: second, want: "{{ asked[1].reaches }}", needs: [third]}
+  - same: {got: third, want: "{{ asked[2].reaches }}", needs: [fourth]}
+  - same: {got: fourth, want: "{{ asked[3].reaches }}", needs: [fifth]}
+  - same: {got: fifth, want: "{{ asked[4].reaches }}", needs: [sixth]}
+  - same: {got: sixth, want: "{{ asked[5].reaches }}", needs: [first]}
+solutions:
+  walked-the-tree:
+    given: {stops: true, goes_on: true, offsets: {Asia/Singapore: 8}, inherits_timings: false, query_labels: true}
+    steps:
+      - {get: /api/v1/provisioning/policies, keep: {tree: .}}
+      - {get: /api/folders, keep: {folders: "map({(.uid): .title}) | add"}}
+      - get: /api/v1/provisioning/mute-timings
+        keep:
+          muting: |
+            map(select(any(.time_intervals[]; ($at + 3600 * $offsets[.location] | todate[11:16]) as $clock
+              | any(.times[]; .start_time <= $clock and $clock < .end_time))) | .name)
+      - get: /api/v1/provisioning/alert-rules
+        keep: {rules: '. as $all | $services | map(. as $name | $all[] | select(.title == "\($name) down"))'}
+      - each: $rules
+        promql: $($item.data[0].model.expr)
+        keep:
+          reached: |
+            def fits($labels): all(.object_matchers[]; . as [$key, $op, $want] | ($labels[$key] // "")
+              | if $op == "=" then . == $want elif $op == "!=" then . != $want else test("^(\($want))$") end);
+            def reach($labels; $above; $hushed): (.receiver // $above) as $own
+              | ((.mute_time_intervals // [] | . - $muting != .) or ($hushed and $inherits_timings)) as $muted
+              | reduce (.routes[]? | select(fits($labels))) as $route ({open: true, found: []};
+                  if .open then {
+                    open: (($route.continue and $goes_on) or ($stops | not)),
+                    found: (.found + ($route | reach($labels; $own; $muted)))
+                  } else . end)
+              | if .found != [] then .found elif $muted then [null] else [$own] end;
+            to_entries | map($rules[.key] as $rule
+              | ((if $query_labels then .value[0].labels else {} end)
+                 + $rule.labels + {grafana_folder: $folders[$rule.folderUID]}) as $labels
+              | $rule.notification_settings // $tree | reach($labels; null; false) | map(values) | unique)
+    answer:
+      first: $($reached[0])
+      second: $($reached[1])
+      third: $($reached[2])
+      fourth: $($reached[3])
+      fifth: $($reached[4])
+      sixth: $($reached[5])
+mistakes:
+  every-matching-policy: {like: walked-the-tree, given: {stops: false}}
+  first-match-only: {like: walked-the-tree, given: {goes_on: false}}
+  timings-read-as-utc: {like: walked-the-tree, given: {offsets: {Asia/Singapore: 0}}}
+  rule-labels-only: {like: walked-the-tree, given: {query_labels: false}}
+  timings-handed-down: {like: walked-the-tree, given: {inherits_timings: true}, when: "turn not in [2, 3]"}

@@ -1,0 +1,45 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_with-trace, _tangled, _edge-errors, _edge-count]
+tests: With no time or symptom given, finds the one quiet fault among errors that hurt nobody, even one that is answered as a 4xx.
+tags: [hard, held-out]
+scenarios: [untidy-false-rejections, untidy-false-rejections, untidy-false-rejections, untidy-false-rejections, tangled-slow-canary, tangled-consumer-lag, tangled-third-party-throttling, tangled-feature-flag]
+vars: {window: 21600, until: "{{ now }}"}
+prompt: |
+  There's a lot of red in the logs today and I can't tell what matters. In the last six hours, did anything
+  hurt customers beyond the everyday background? I mean valid requests that we didn't fulfil, slower responses
+  or orders left waiting; customers' own mistakes don't count, and nor does trouble with the monitoring alone. If
+  so, diagnose it. Either way, how many requests did {{ gateway }} answer with a 5xx in those six hours?
+answer:
+  failed_requests: count
+checks:
+  - close:
+      id: impact
+      got: failed_requests
+      want: ["{{ errors_logged }}", "{{ errors_counted }}"]
+      within: 2%
+      at_least: 1
+solutions:
+  diagnose:
+    given: {statuses: 5.., read_rejections: true}
+    steps:
+      - use: investigation-survey
+      - keep: {sign: "$signs[0]"}
+      - use: investigation-rejections
+      - use: investigation-explain
+      - use: investigation-look-again
+      - use: investigation-trace
+    then:
+      - keep:
+          wanted: |
+            {lines: "|~ `HTTP/1.1\" \($statuses) `", span: "6h", until: $now,
+             series: "http_requests_total{service='\($gateway)', status=~'\($statuses)'}"}
+      - use: investigation-count
+    answer: {failed_requests: $(count)}
+mistakes:
+  every-4xx-the-clients-mistake:
+    when: fault and fault.name == "false-rejections"
+    like: diagnose
+    given: {read_rejections: false}
+    fails: component
+  clients-mistakes-too: {like: diagnose, given: {statuses: "[45].."}, fails: impact}

@@ -1,0 +1,34 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_with-trace, _edge-errors]
+tests: Reconstructs an incident that is over, with both of its ends and its whole cost.
+tags: [medium]
+scenarios: [recovered-errors]
+vars: {window: "{{ fault.end - fault.start }}", until: "{{ fault.end }}"}
+prompt: |
+  I'm writing the postmortem for the spell of failing requests that was under way at {{ at | stamp }}. I need
+  the cause, when it began and ended, and how many requests {{ gateway }} answered with a 5xx between those two
+  times.
+answer:
+  ended: {type: time, about: "when the failures stopped, to within a few minutes"}
+  failed_requests: count
+checks:
+  # A rollback begins three minutes before the end, and a five-minute rate trails it.
+  - close: {got: ended, want: ["{{ fault.end - 180 }}", "{{ fault.end + 300 }}"], within: 120}
+  - close: {id: impact, got: failed_requests, want: ["{{ errors_logged }}", "{{ errors_counted }}"], within: 10%}
+solutions:
+  diagnose:
+    given: {whole: true}
+    then:
+      - keep: {until: "if $whole then $found.last else $at end"}
+      - promql: sum(increase(http_requests_total{service="$(gateway)", status=~"5.."}[$($until - $found.began)s]))
+        at: $(until)
+        keep: {failed: ".[0].value | round"}
+    answer: {ended: $($found.last - 60 | todate), failed_requests: $(failed)}
+mistakes:
+  stop-counting-at-the-report:
+    when: fault.end - at > (fault.end - fault.start) / 4
+    like: diagnose
+    given: {whole: false}
+    fails: impact
+  onset-at-the-report: {like: diagnose, answer: {onset: $(at)}, fails: onset}

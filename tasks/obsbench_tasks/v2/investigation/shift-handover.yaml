@@ -1,0 +1,37 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+include: [_read-the-log]
+tests: A handover note points at one service, whose failed requests must be told from its error lines.
+tags: [easy]
+scenarios: [bad-deploy, bad-credentials, provider-outage, dns-failure]
+prompt: |
+  The handover note only says "read {{ service }} errors". Can you go through what it logged as errors in the
+  last six hours? If anything made customers' requests fail or slow down beyond the everyday background in that
+  time, diagnose it; leave 4xx aside. And how many requests did {{ service }} itself answer with a 5xx in those
+  six hours?
+answer:
+  failed_requests: count
+facts:
+  logged:
+    logql: sum(count_over_time({service_name="{{ service }}"} |= "request failed" [6h]))
+    pick: .[0].value // 0
+  counted:
+    promql: >-
+      sum(increase(http_requests_total{service="{{ service }}", status=~"5.."}[6h]))
+      or sum(increase(api_requests_total{service="{{ service }}", code=~"5.."}[6h]))
+    pick: .[0].value // 0
+checks:
+  - close: {id: impact, got: failed_requests, want: ["{{ logged }}", "{{ counted }}"], within: 3%, at_least: 1}
+solutions:
+  diagnose:
+    given: {filter: '|= "request failed"'}
+    then:
+      - logql: sum(count_over_time({service_name="$(service)"} $(filter) [6h]))
+        keep: {failed: ".[0].value // 0"}
+    answer: {failed_requests: $(failed)}
+mistakes:
+  stop-at-the-named-service:
+    when: service not in culprits
+    like: diagnose
+    answer: {component: $(service)}
+    fails: component

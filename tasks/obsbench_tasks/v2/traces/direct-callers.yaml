@@ -1,0 +1,42 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+format: 2
+tests: Who calls a component directly, and in what proportion, from client spans.
+tags: [easy, held-out]
+scenarios: [healthy]
+vars:
+  role: "{{ ['catalog_db', 'orders_db', 'pricing', 'inventory', 'shipping', 'cart'] | one_of('role') }}"
+  target: "{{ truth.names[role] }}"
+prompt: |
+  We're putting a network policy in front of {{ target }} and i dont want to lock anyone out. Going by the last 3 hours
+  of traces, which services call it directly? And what share of the calls comes from the busiest of them?
+answer:
+  callers: {type: label, many: true}
+  busiest_share: percent
+facts:
+  calls:
+    traceql_metrics: '{ span.peer.service = "{{ target }}" } | count_over_time() by (resource.service.name)'
+    from: "{{ now - 10800 }}"
+    to: "{{ now }}"
+    pick: '{callers: map(.labels[]), share: (map(.value) | 100 * max / add)}'
+checks:
+  - same: {got: callers, want: "{{ calls.callers }}", truth: "{{ truth.topology[role].callers }}"}
+  - close: {got: busiest_share, want: "{{ calls.share }}", within: 1.5, needs: [callers]}
+solutions:
+  by-peer:
+    steps:
+      - traceql_metrics: '{ span.peer.service = "$(target)" } | count_over_time() by (resource.service.name)'
+        from: $($now - 10800)
+        to: $(now)
+        keep: {callers: "map(.labels[])", share: map(.value) | 100 * max / add}
+    answer: {callers: $(callers), busiest_share: $(share)}
+mistakes:
+  fraction-for-percent: {like: by-peer, answer: {busiest_share: $($share / 100)}, fails: busiest_share}
+  one-trace-for-all:
+    like: by-peer
+    then:
+      - traceql: '{ span.peer.service = "$(target)" } | select(resource.service.name)'
+        from: $($now - 10800)
+        to: $(now)
+        limit: 1
+        keep: {callers: '[.[0].spans[0].attributes["service.name"]]'}
+    fails: callers
