@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from obsbench_environment.grafana import annotations, dashboards, datasources, folders, instance, search
 from obsbench_environment.grafana.alerting import (
@@ -16,6 +17,7 @@ from obsbench_environment.grafana.alerting import (
     templates,
 )
 from obsbench_environment.grafana.bodies import error_response, say
+from obsbench_environment.grafana.library_panels import LIBRARY_ROUTES, Library
 from obsbench_environment.grafana.query import endpoint as ds_query
 from obsbench_environment.grafana.resources import apis
 from obsbench_environment.grafana.state import Endpoint, State
@@ -43,6 +45,7 @@ _OBJECTS = Routes[Endpoint](
         *instance.ROUTES,
     ]
 )
+_LIBRARY = Routes[Endpoint](LIBRARY_ROUTES)
 
 
 class Grafana:
@@ -50,6 +53,7 @@ class Grafana:
 
     def __init__(self, stores: Mapping[str, Handler], now: int) -> None:
         self._state = State(stores, now, {record["uid"]: dict(record) for record in datasources.DATASOURCES})
+        self._library: Library = {}
 
     def __call__(self, request: Request) -> Response:
         if (path := "/" + request.path.strip("/")) != request.path:
@@ -60,6 +64,9 @@ class Grafana:
             if found := _OBJECTS.find(request):
                 with self._state.lock:
                     return self._read_or_write(request, *found)
+            if found := _LIBRARY.find(request):
+                with self._state.lock:
+                    return self._read_or_write(request, partial(found[0], self._library), found[1])
         except HttpError as error:
             return error_response(error)
         return say("Not found", 404)

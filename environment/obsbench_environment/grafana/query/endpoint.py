@@ -1,16 +1,19 @@
 """`POST /api/ds/query`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from obsbench_environment.grafana import datasources
 from obsbench_environment.grafana.bodies import Fields, Json, Refusal, as_object, as_text
-from obsbench_environment.grafana.query.frames import check_points, item_frames
+from obsbench_environment.grafana.query.frames import check_points, frame, item_frames
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS, MAX_QUERIES, Query, Record, Sources
 from obsbench_environment.grafana.query.pipeline import Pipeline, as_input, try_query
+from obsbench_environment.grafana.query.sql.expression import SqlExpression, as_numbers, table_of
 from obsbench_environment.grafana.state import RouteTable, State
 from obsbench_environment.grafana.times import resolve_ms
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.wire import HttpError, Request, Response
+
+type Frames = list[Json] | HttpError
 
 
 def sources_of(state: State) -> Sources:
@@ -48,22 +51,46 @@ def _queries(state: State, body: Fields) -> list[Query]:
     return queries
 
 
+def _sql_frames(sql: SqlExpression, found: Mapping[str, Frames], deadline: Deadline) -> dict[str, Frames]:
+    """The expression's result, and its inputs as the tables that it saw."""
+    ref_id, tables = sql.query.ref_id, {}
+    try:
+        for name in sql.inputs:
+            if isinstance(frames := found[name], HttpError):
+                raise frames
+            tables[name] = table_of(name, frames)
+        table = sql.run(tables, deadline)
+        for_alerting = sql.query.model.any("format") == "alerting"
+        result = (
+            item_frames(ref_id, as_numbers(table)) if for_alerting else [frame(ref_id, table, {}, ref_id)]
+        )
+    except HttpError as error:
+        return {ref_id: error}
+    return {name: [frame(name, one, {})] for name, one in tables.items()} | {ref_id: result}
+
+
 def respond(sources: Sources, queries: Sequence[Query]) -> Response:
     deadline, pipeline = Deadline(400, "the request's queries took too long"), Pipeline(queries)
-    found: dict[str, list[Json] | HttpError] = {}
+    found: dict[str, Frames] = {}
     rows = 0
     for query in pipeline.datasource_queries:
         found[query.ref_id] = frames = try_query(sources, query, deadline)
         if not isinstance(frames, HttpError):
-            rows += sum(len(column) for frame in frames for column in frame["data"]["values"][:1])
+            rows += sum(len(column) for one in frames for column in one["data"]["values"][:1])
             check_points(rows)
     if len(found) < len(queries):
         inputs = {ref_id: as_input(ref_id, frames) for ref_id, frames in found.items()}
-        for ref_id, outcome in pipeline.evaluate(inputs, deadline).items():
+        tables = {
+            ref_id: frames
+            for sql in pipeline.sql.values()
+            for ref_id, frames in _sql_frames(sql, found, deadline).items()
+        }
+        for ref_id, outcome in pipeline.evaluate(inputs, deadline, with_sql=False).items():
             if isinstance(outcome, HttpError):
                 found[ref_id] = outcome
             elif ref_id not in found:
                 found[ref_id] = item_frames(ref_id, outcome)
+        found |= tables
         # Only a request with expressions hides anything.
         found = {
             query.ref_id: found[query.ref_id] for query in queries if query.model.any("hide") is not True

@@ -22,7 +22,7 @@ from obsbench_environment.grafana.query.intervals import MAX_POINTS
 from obsbench_environment.grafana.query.model import Query
 from obsbench_environment.grafana.times import interval_ms
 from obsbench_environment.stores.deadline import Deadline
-from obsbench_environment.wire import HttpError, Unsupported
+from obsbench_environment.wire import HttpError
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,8 +237,6 @@ _KINDS = {
 
 
 def parse(query: Query) -> Expression:
-    if query.model.any("type") == "sql":
-        raise Unsupported("SQL expressions")
     try:
         return _one_of("expression type", query.model.text("type"), _KINDS)(query)
     except HttpError as error:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from functools import partial
 
 from obsbench_environment.grafana.bodies import Json, as_list, as_object
 from obsbench_environment.grafana.interpolation import expand_macros, range_macros
@@ -38,13 +39,12 @@ def run(query: Query, store: Handler) -> list[Json]:
     data = fetch.send(store)
     if data.get("resultType") == "streams":
         return [_log_frame(query.ref_id, fetch, as_list(data.get("result")))]
-    legend = query.model.text("legendFormat")
-    return series_frames(
-        query.ref_id,
-        fetch,
-        data,
-        lambda labels: fill_legend(legend, labels) if legend else label_text(labels),
-    )
+    return series_frames(query.ref_id, fetch, data, partial(legend, query, fetch))
+
+
+def legend(query: Query, fetch: Fetch, labels: dict[str, str]) -> str:
+    legend_format = query.model.text("legendFormat")
+    return fill_legend(legend_format, labels) if legend_format else label_text(labels)
 
 
 def _log_frame(ref_id: str, fetch: Fetch, streams: list[Json]) -> Json:

@@ -68,6 +68,11 @@ class Sources:
         return store_of(self.stores, record)
 
 
+def no_plugin(kind: str) -> HttpError:
+    """Only a datasource that an agent added can be of another type, and it leads nowhere."""
+    return HttpError(502, f"the {kind} data source cannot be reached")
+
+
 def ask(store: Handler, request: Request) -> Any:
     """The JSON of a store's reply. A refusal is raised with the store's status and words."""
     reply = store(request)

@@ -1,5 +1,7 @@
 """The Prometheus plugin: its step, its macros and its legends."""
 
+from functools import partial
+
 from obsbench_environment.grafana.bodies import Json, as_list, as_object, as_text
 from obsbench_environment.grafana.interpolation import expand_macros, range_macros
 from obsbench_environment.grafana.query.frames import Column, frame, label_text
@@ -50,8 +52,9 @@ def plan(query: Query) -> list[Fetch]:
     return fetches
 
 
-def _legend(legend_format: str, expr: str, labels: dict[str, str]) -> str:
+def legend(query: Query, fetch: Fetch, labels: dict[str, str]) -> str:
     """Empty when the front end is to choose."""
+    legend_format = query.model.text("legendFormat")
     if legend_format == "__auto" and labels:
         return ""
     if legend_format not in ("", "__auto"):
@@ -60,7 +63,7 @@ def _legend(legend_format: str, expr: str, labels: dict[str, str]) -> str:
         name = labels.get("__name__", "")
         others = {key: value for key, value in labels.items() if key != "__name__"}
         name += label_text(others) if others or not name else ""
-    return expr if name == "{}" else name
+    return fetch.expr if name == "{}" else name
 
 
 def _frames(query: Query, fetch: Fetch, data: Json) -> list[Json]:
@@ -68,8 +71,7 @@ def _frames(query: Query, fetch: Fetch, data: Json) -> list[Json]:
         time, text = as_list(data.get("result"))
         columns = [Column("Time", "time", [round(time * 1000)]), Column("Value", "string", [text])]
         return [frame(query.ref_id, columns, {"custom": {"resultType": "string"}})]
-    legend_format = query.model.text("legendFormat")
-    return series_frames(query.ref_id, fetch, data, lambda labels: _legend(legend_format, fetch.expr, labels))
+    return series_frames(query.ref_id, fetch, data, partial(legend, query, fetch))
 
 
 def run(query: Query, store: Handler) -> list[Json]:

@@ -13,6 +13,7 @@ from obsbench_environment.wire import Handler, HttpError, Request
 
 _METRICS = re.compile(r"\|\s*(rate|[a-z]{1,12}_over_time|compare)\s*\(")
 _STATUS_CODES = {"STATUS_CODE_OK": 1, "STATUS_CODE_ERROR": 2}
+_SEARCH_TITLES = ("Trace ID", "Start time", "Service", "Name", "Duration", "nested")
 _SPAN_COLUMNS = {
     **dict.fromkeys(("traceID", "spanID", "parentSpanID", "operationName", "serviceName", "kind"), "string"),
     "statusCode": "number",
@@ -124,7 +125,11 @@ def _search(query: Query, window: Json, store: Handler) -> Json:
         ),
         Column("nested", "other", [[span] if span else _matched(trace) for trace, span in rows]),
     ]
-    return frame(query.ref_id, columns, {"preferredVisualisationType": "table"}, "Traces")
+    titled = [
+        column._replace(config={**(column.config or {}), "displayNameFromDS": title})
+        for column, title in zip(columns, _SEARCH_TITLES, strict=True)
+    ]
+    return frame(query.ref_id, titled, {"preferredVisualisationType": "table"}, "Traces")
 
 
 def _matched(trace: Json) -> list[Json]:

@@ -1,0 +1,1 @@
+"""SQL expressions: MySQL's dialect over the results of a request's other queries."""
