@@ -3,7 +3,11 @@ import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
+import psutil
+import pyarrow as pa
 import pytest
 
 from obsbench_environment.gateway.audit import AuditLog
@@ -13,7 +17,9 @@ from obsbench_environment.stack.process import StackError
 from obsbench_environment.stack.real import cache
 from obsbench_environment.stack.stack import Stack
 from obsbench_environment.wire import Request
+from obsbench_environment.world.blank import Blank
 from obsbench_environment.world.snapshot.folder import read_snapshot, write_snapshot
+from obsbench_environment.world.telemetry import Logs
 from tests.support import program, shared
 
 PROXY = "/api/datasources/proxy/uid"
@@ -52,25 +58,54 @@ def answers(stack):
         replies[0]["data"],
         replies[1]["data"],
         replies[2]["data"]["result"],
-        replies[3]["series"],
+        replies[3].get("series", []),
         replies[4]["uid"],
     ]
 
 
-def test_real_prometheus_and_stand_ins_for_the_rest_answer_as_the_embedded_stack_does(
-    stores, tmp_path, monkeypatch
-):
-    program("prometheus")
+@pytest.mark.parametrize("store", ["prometheus", "loki", "tempo"])
+def test_a_real_store_answers_as_the_embedded_one_when_loaded_and_from_the_cache(store, stores):
+    program(store)
+    for _ in range(2):
+        with Stack(stores, stack=store) as stack:
+            assert answers(stack) == answers(Stack(stores))
+            process = stack._real._servers[store].process
+            assert listening_addresses(process) == {"127.0.0.1"}
+        assert not process.running
+
+
+def listening_addresses(process):
+    children = psutil.Process(process._process.pid).children(recursive=True)
+    sockets = (one for child in children for one in child.net_connections())
+    return {one.laddr.ip for one in sockets if not one.raddr}
+
+
+@pytest.mark.parametrize("store", ["prometheus", "loki", "tempo"])
+def test_a_real_store_starts_with_no_data(store):
+    program(store)
+    blank = Blank(1_773_136_800, 1_773_144_000)
+    with Stack(EmbeddedStores(blank), stack=store, digest="blank") as stack:
+        assert answers(stack) == answers(Stack(EmbeddedStores(blank)))
+
+
+def test_lines_that_loki_drops_fail_the_start_at_once():
+    program("loki")
+    twice = Logs(
+        [{"app": "a"}], np.zeros(2, np.int32), np.full(2, 1_773_140_000 * 10**9), pa.array(["x"] * 2)
+    )
+    telemetry = SimpleNamespace(start=1_773_136_800, now=1_773_144_000, logs=twice)
+    with pytest.raises(StackError, match="loki has 1 of 2 lines"):
+        Stack(EmbeddedStores(telemetry), stack="loki", digest="twice")
+
+
+def test_a_stand_in_for_grafana_answers_as_the_embedded_one_does(stores, tmp_path, monkeypatch):
     (tmp_path / "conf").mkdir()
     (tmp_path / "conf" / "defaults.ini").touch()
-    for name in ("grafana", "loki", "tempo"):
-        command = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in.py")), name])
-        version = f'[ "$1" = --version ] && echo "{name}, version 0.0.1" && exit'
-        install(tmp_path, monkeypatch, name, f'{version}\nexec {command} "$@"')
-    with Stack(stores, stack="real") as stack:
+    command = shlex.join([sys.executable, str(Path(__file__).with_name("stand_in.py"))])
+    version = '[ "$1" = --version ] && echo "grafana, version 0.0.1" && exit'
+    install(tmp_path, monkeypatch, "grafana", f'{version}\nexec {command} "$@"')
+    with Stack(stores, stack="grafana") as stack:
         assert answers(stack) == answers(Stack(stores))
-        servers = list(stack._real._servers.values())
-    assert len(servers) == 4 and not any(server.process.running for server in servers)
 
 
 def test_a_server_that_dies_is_named_with_its_last_words_and_is_not_the_agents_fault(

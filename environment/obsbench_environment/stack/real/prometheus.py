@@ -55,8 +55,7 @@ def start(folder: Path, notes: Notes) -> Iterator[RealServer]:
     port = free_port()
     command = [find_program("prometheus"), *FLAGS, f"--web.listen-address=127.0.0.1:{port}"]
     with started(command, {}, folder, port, "/-/ready") as server:
-        if (found := _count_samples(server, notes)) != notes["samples"]:
-            raise server.process.failure(f"has {found} of {notes['samples']} samples")
+        server.check_count("samples", _count_samples(server, notes), notes["samples"])
         yield server
 
 

@@ -14,6 +14,10 @@ from obsbench_environment.wire import FORM, JSON, Request, Response
 # Longer than any server's own query limit, so that its error is the one that an agent sees.
 TIMEOUT_SECONDS = 110
 START_SECONDS = 120
+# For a step of a load that takes seconds on an idle machine.
+LOAD_SECONDS = 300
+# Go otherwise collects garbage each time its heap doubles, which takes much of a start's and a load's CPU.
+RARE_GC = {"GOGC": "400"}
 
 
 class RealServer:
@@ -50,6 +54,10 @@ class RealServer:
         if not reply.ok:
             raise self.process.failure(f"answered {reply.status} to {request.path}: {reply.text[:300]}")
         return reply.json() if reply.body.startswith(b"{") else None
+
+    def check_count(self, what: str, found: int, wanted: int) -> None:
+        if found != wanted:
+            raise self.process.failure(f"has {found:,} of {wanted:,} {what}")
 
 
 @contextmanager

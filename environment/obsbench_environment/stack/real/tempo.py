@@ -1,5 +1,6 @@
-"""Real Tempo. Pushed traces take up to minutes to become searchable, so trials start from saved blocks."""
+"""Real Tempo. A load writes the traces into one block, and trials start on that."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,52 +10,48 @@ from pathlib import Path
 from obsbench_environment.stack.parts import find_program
 from obsbench_environment.stack.process import free_port
 from obsbench_environment.stack.real.cache import Notes, scratch_folder
-from obsbench_environment.stack.real.remote import START_SECONDS, RealServer, started
+from obsbench_environment.stack.real.remote import LOAD_SECONDS, RARE_GC, RealServer, started
 from obsbench_environment.wire import JSON, Request
 from obsbench_environment.world.snapshot.traces import otlp_batches
 from obsbench_environment.world.telemetry import Telemetry
 
 SPANS_A_PUSH = 2_000
-LOAD_SECONDS = 900
 # A span may end a little after the world does.
 MARGIN_SECONDS = 3_600
 
 
 def load(telemetry: Telemetry, folder: Path) -> Notes:
     traces, otlp_port = telemetry.traces, free_port()
+    seconds = traces.start_ns // 10**9
+    first, last = int(seconds.min(initial=telemetry.start)), int(seconds.max(initial=telemetry.now))
     notes = {
         "traces": len(traces.trace_ids),
         "spans": len(traces.span_id),
-        "window": {"start": telemetry.start - MARGIN_SECONDS, "end": telemetry.now + MARGIN_SECONDS},
+        "window": {"start": first - MARGIN_SECONDS, "end": last + MARGIN_SECONDS},
     }
+    if not notes["traces"]:
+        return notes
     with scratch_folder() as scratch, _run(scratch, otlp_port) as server:
         receiver = RealServer(server.process, otlp_port)
         for body in otlp_batches(traces, SPANS_A_PUSH):
             receiver.ask(Request("POST", "/v1/traces", headers={"content-type": JSON}, body=body))
-
-        def saved() -> bool:
-            """The loader may still answer from memory, so the proof is a second Tempo on the blocks alone."""
-            server(Request.get("/flush"))
-            if not _is_complete(server, notes):
-                return False
-            shutil.rmtree(folder / "blocks", ignore_errors=True)
-            try:
-                shutil.copytree(scratch / "blocks", folder / "blocks")
-            except OSError:  # Tempo moved a block meanwhile
-                return False
-            with scratch_folder() as trial:
-                shutil.copytree(folder, trial, dirs_exist_ok=True)
-                with _run(trial, free_port()) as reader:
-                    return any(_is_complete(reader, notes) for _ in range(10))
-
-        server.process.wait_until(saved, LOAD_SECONDS, pause=1)
+        server(Request.get("/flush"))  # it goes on even if the request times out
+        server.process.wait_until(lambda: bool(_whole_blocks(scratch)), LOAD_SECONDS, pause=0.05)
+        ((block, meta),) = _whole_blocks(scratch).items()
+        server.check_count("traces", meta["totalObjects"], notes["traces"])
+        saved = shutil.copytree(block, folder / block.relative_to(scratch))
+    # Metrics queries read only blocks that are marked as holding each span once, as this one does. The
+    # metrics-generator writes such blocks, but it is fed through a queue that drops spans when it is full.
+    (saved / "meta.json").write_text(json.dumps({**meta, "replicationFactor": 1}))
     return notes
 
 
 @contextmanager
 def start(folder: Path, notes: Notes) -> Iterator[RealServer]:
     with _run(folder, free_port()) as server:
-        server.process.wait_until(lambda: _is_complete(server, notes), START_SECONDS, pause=0.1)
+        query = {"q": "{} | count_over_time()", **notes["window"]}
+        counted = server.ask(Request.get("/api/metrics/query", query)).get("series", ())
+        server.check_count("spans", int(sum(series.get("value", 0) for series in counted)), notes["spans"])
         yield server
 
 
@@ -64,18 +61,10 @@ def _run(folder: Path, otlp_port: int) -> AbstractContextManager[RealServer]:
     command = [find_program("tempo"), "-config.expand-env=true", "-config.file=tempo.yaml"]
     ports = {"HTTP_PORT": port, "GRPC_PORT": free_port(), "OTLP_PORT": otlp_port}
     env = {name: str(value) for name, value in {**ports, "DATA_DIR": folder}.items()}
-    return started(command, env, folder, port, "/ready")
+    return started(command, {**env, **RARE_GC}, folder, port, "/ready")
 
 
-def _is_complete(server: RealServer, notes: Notes) -> bool:
-    """Tempo answers 200 with part of the data while it catches up, so only exact counts will do."""
-    counted = server(Request.get("/api/metrics/query", {"q": "{} | count_over_time()", **notes["window"]}))
-    if (
-        not counted.ok
-        or sum(one.get("value", 0) for one in counted.json().get("series", ())) != notes["spans"]
-    ):
-        return False
-    found = server(
-        Request.get("/api/search", {"q": "{}", "limit": notes["traces"] + 1, "spss": 1, **notes["window"]})
-    )
-    return found.ok and len(found.json().get("traces", ())) == notes["traces"]
+def _whole_blocks(folder: Path) -> dict[Path, Notes]:
+    """Tempo writes a block's meta.json last."""
+    texts = {path.parent: path.read_text() for path in folder.glob("blocks/*/*/meta.json")}
+    return {block: json.loads(text) for block, text in texts.items() if text.endswith("}")}
