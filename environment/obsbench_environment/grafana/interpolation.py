@@ -3,18 +3,36 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 import orjson
 
 from obsbench_environment.grafana.times import rfc3339
-from obsbench_environment.wire import HttpError, Unsupported
+from obsbench_environment.wire import HttpError
 
 MAX_TEXT_LENGTH = 2**20
 
 _REFERENCE = re.compile(
     r"\$(\w+)|\[\[(\w+)(?::(\w+))?\]\]|\$\{(\w+(?:\.[^:^}]{1,200})?)(?::([^}]{1,200}))?\}", re.ASCII
 )
+_MOMENT = {
+    "YYYY": "%Y",
+    "YY": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "DD": "%d",
+    "dddd": "%A",
+    "ddd": "%a",
+    "HH": "%H",
+    "hh": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "A": "%p",
+    "ZZ": "%z",
+}
+_MOMENT_TOKEN = re.compile(rf"\[([^\]]{{1,200}})\]|{'|'.join(_MOMENT)}|SSS|[MDHmsXxZ]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,11 +121,24 @@ def _formatted(name: str, binding: Binding, named: str, default: str) -> str:
     return (_FORMATS.get(kind, _glob) if kind else _DEFAULTS.get(default, _glob))(binding)
 
 
+def moment_text(ms: float, style: str) -> str:
+    """A time in UTC, in one of Moment.js's formats."""
+    if not 0 <= ms < 2**47:
+        return "Invalid date"
+    moment = datetime.fromtimestamp(ms / 1000, UTC)
+    numbers = {"M": moment.month, "D": moment.day, "H": moment.hour, "m": moment.minute, "s": moment.second}
+    numbers |= {"X": int(ms // 1000), "x": int(ms)}
+    fixed = {"SSS": f"{int(ms % 1000):03}", "Z": "+00:00"} | {key: str(one) for key, one in numbers.items()}
+    return _MOMENT_TOKEN.sub(
+        lambda token: token[1] or fixed.get(token[0]) or moment.strftime(_MOMENT[token[0]]), style
+    )
+
+
 def _date(ms: int, style: str) -> str:
     if style in ("ms", "seconds"):
         return str(ms if style == "ms" else round(ms / 1000))
     if style not in ("", "iso"):
-        raise Unsupported(f"the date format {style}")
+        return moment_text(ms, style)
     return f"{rfc3339(ms // 1000).removesuffix('Z')}.{ms % 1000:03}Z"
 
 

@@ -328,5 +328,56 @@ def test_errors_are_results():
     assert "parse error" in run(panel("sum(")).error
     assert run(panel("load"), since="yesterday").error == 'invalid time "yesterday"'
     assert run(panel("load"), grafana=lambda _: Response.of_text("down", 503)).status == 503
-    adhoc = {"name": "f", "type": "adhoc", "datasource": PROMETHEUS, "filters": [{"key": "a"}]}
-    assert run(panel("load"), variables=[adhoc]).status == 501
+    assert run(panel("load", transformations=[{"id": "regression"}])).status == 501
+    assert run({"libraryPanel": {"uid": "gone"}}).status == 404
+
+
+@pytest.mark.parametrize(
+    ("source", "expr", "filtered"),
+    [
+        (PROMETHEUS, "load", 'load{tier="back"}'),
+        (
+            PROMETHEUS,
+            'sum by (service) (load{service!="}"} offset 1m) / on (service) group_left rate(requests_total[5m])',
+            'sum by (service) (load{service!="}", tier="back"} offset 1m) / on (service) group_left rate(requests_total{tier="back"}[5m])',
+        ),
+        (LOKI, '{service="api"} |= "{x}"', '{service="api", tier="back"} |= "{x}"'),
+        (LOKI, 'rate({service="api"} | logfmt [5m])', 'rate({service="api"} | logfmt | tier="back" [5m])'),
+    ],
+)
+def test_ad_hoc_filters_reach_every_selector_of_their_datasource(source, expr, filtered):
+    filters = [{"key": "tier", "operator": "=", "value": "back"}]
+    for target, expected in ((source, filtered), (TEMPO, expr)):
+        adhoc = {"name": "f", "type": "adhoc", "datasource": target, "filters": filters}
+        result = run(panel(expr, source), variables=[adhoc])
+        assert (result.error, result.targets[0].query) == (None, expected)
+
+
+def test_switches_and_date_formats():
+    switch = {
+        "name": "on",
+        "type": "switch",
+        "options": [{"value": "1"}, {"value": "0"}],
+        "current": {"value": "1"},
+    }
+    result = run(panel("load * $on", title="${__to:date:YYYY-MM-DD [at] HH:mm}"), variables=[switch])
+    assert (result.title, result.targets[0].query) == ("2023-11-15 at 00:00", "load * 1")
+
+
+def test_a_library_panel_is_stored_used_and_then_kept():
+    client, path = Client(), "/api/library-elements"
+    element = {"uid": "lib", "name": "Load", "kind": 1, "model": panel('load{tier="front"}', title="Load")}
+    client.post(path, element)
+    client.post(path, element, 400)
+    client.expect(412, "PATCH", f"{path}/lib", {"kind": 1, "version": 7})
+    client.expect(200, "PATCH", f"{path}/lib", {"kind": 1, "version": 1, "model": panel('load{tier="back"}')})
+    stub = {"title": "Here", "libraryPanel": {"uid": "lib"}, "targets": [{"expr": "load"}]}
+    result = run(stub, grafana=client.grafana)
+    assert (result.title, services(result)) == ("Here", ["cart", "pay.v2"])
+    client.post("/api/dashboards/db", {"dashboard": {"uid": "d", "title": "D", "panels": [stub]}})
+    assert [one["connectionUid"] for one in client.get(f"{path}/lib/connections")["result"]] == ["d"]
+    assert [client.get(path, searchString=text)["result"]["totalCount"] for text in ("oa", "x")] == [1, 0]
+    client.expect(403, "DELETE", f"{path}/lib")
+    client.expect(200, "DELETE", "/api/dashboards/uid/d")
+    client.expect(200, "DELETE", f"{path}/lib")
+    client.expect(404, "GET", f"{path}/name/Load")

@@ -2,7 +2,8 @@ from random import Random
 
 import pytest
 
-from obsbench_verifiers.checks.dashboards.thresholds import bands_of, colour_of
+from obsbench_verifiers.checks.dashboards.colours import colour_of
+from obsbench_verifiers.checks.dashboards.thresholds import bands_of
 from obsbench_verifiers.checks.dashboards.units import conversion
 from tests.verifiers.checks.saving import dashboard, dropdown, graded, instance, mangled, name_of
 
@@ -70,9 +71,9 @@ WRONG = {
     "the wrong unit": (panel(fieldConfig=unit("bytes")), "must read as"),
     "a text panel": (panel(type="text"), "timeseries"),
     "a syntax error": (panel("sum("), "must run"),
-    "a transformation": (panel(transformations=[{"id": "calculateField"}]), "cannot run"),
-    "a table": (panel(target={"format": "table"}), "does not keep its series"),
-    "a library panel": (panel(targets=[], libraryPanel={"uid": "x"}), "cannot run"),
+    "a transformation that we lack": (panel(transformations=[{"id": "regression"}]), "cannot run"),
+    "a table": (panel(target={"format": "table"}), "which series"),
+    "a library panel": (panel(targets=[], libraryPanel={"uid": "x"}), "no such library panel"),
 }
 
 

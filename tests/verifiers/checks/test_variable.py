@@ -31,8 +31,8 @@ def test_a_chained_variable_passes_under_its_name_or_its_label():
         (dropdown("zone", "label_values(up{, zone)"), {}, "must run"),
         (dropdown("zone", ZONES, hide=2), {}, "nobody can pick"),
         (dropdown("region", ZONES), {}, "able to pick"),
-        (dropdown("zone", ZONES), {"multi": True}, "not as asked"),
-        (dropdown("zone", ZONES, includeAll=True), {"all": False}, "not as asked"),
+        (dropdown("zone", ZONES), {"multi": True}, "must allow"),
+        (dropdown("zone", ZONES, includeAll=True), {"all": False}, "one value at a time"),
         (dropdown("zone", ZONES), {"default": "$__all"}, "must open on"),
     ],
 )

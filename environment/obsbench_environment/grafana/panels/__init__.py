@@ -1,6 +1,7 @@
 """Runs a saved dashboard the way Grafana's front end does, through any Grafana."""
 
 from obsbench_environment.grafana.panels.layout import PlacedPanel, walk_panels
+from obsbench_environment.grafana.panels.library import with_library_panels
 from obsbench_environment.grafana.panels.results import (
     LogLine,
     PanelResult,
@@ -23,4 +24,5 @@ __all__ = [
     "TargetResult",
     "Variable",
     "walk_panels",
+    "with_library_panels",
 ]

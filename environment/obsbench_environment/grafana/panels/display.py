@@ -1,169 +1,177 @@
-"""What the browser makes of frames: legends, field config, and the numbers on a stat."""
+"""What a visualisation makes of frames: their field config, and its lines, numbers, log lines or traces."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import orjson
 
 from obsbench_environment.grafana.bodies import Json, as_int, as_list, as_object, as_text
 from obsbench_environment.grafana.interpolation import Binding, interpolate
-from obsbench_environment.grafana.panels.patterns import Pattern
-from obsbench_environment.grafana.panels.results import LogLine, PanelSeries, Stat, TargetResult
-from obsbench_environment.grafana.query.frames import Column, Floats, columns_of, label_text
-from obsbench_environment.wire import HttpError, Unsupported
+from obsbench_environment.grafana.panels.data import Field, Frame, Frames, is_number, number_of, text_of
+from obsbench_environment.grafana.panels.matchers import field_matcher
+from obsbench_environment.grafana.panels.reducers import reduced
+from obsbench_environment.grafana.panels.results import LogLine, PanelResult, PanelSeries, Stat
+from obsbench_environment.grafana.panels.transformations.shapes import split
+from obsbench_environment.wire import HttpError
 
 STAT_PANELS = ("stat", "gauge", "bargauge", "piechart", "singlestat")
 MAX_OVERRIDES = 200
-
-# These see only the values that are not null or NaN.
-_CALCS: dict[str, Callable[[Floats], Any]] = {
-    "lastNotNull": lambda values: values[-1],
-    "firstNotNull": lambda values: values[0],
-    "min": np.min,
-    "max": np.max,
-    "mean": np.mean,
-    "median": np.median,
-    "sum": np.sum,
-    "range": np.ptp,
-    "diff": lambda values: values[-1] - values[0],
-    "diffperc": lambda values: (values[-1] - values[0]) / values[0] * 100,
-    # A fall is a counter's reset.
-    "delta": lambda values: np.where(np.diff(values) < 0, values[1:], np.diff(values)).sum(),
-    "changeCount": lambda values: np.count_nonzero(np.diff(values)),
-    "distinctCount": lambda values: len(np.unique(values)),
-    "variance": np.var,
-    "stdDev": np.std,
-    "logmin": lambda values: values[values > 0].min(initial=np.inf),
-}
-_RAW_CALCS: dict[str, Callable[[Floats], Any]] = {
-    "last": lambda values: values[-1],
-    "first": lambda values: values[0],
-    "count": len,
-    "countAll": len,
-}
-_ALIASES = {"avg": "mean", "total": "sum", "current": "lastNotNull"}
-_UNSUPPORTED_CALCS = ("step", "allIsZero", "allIsNull", "allValues", "uniqueValues")
+DEFAULT_VALUES = 25
+_LOG_INTERNALS = ("tsNs", "id", "labelTypes")
 
 
-def _with_frames(target: TargetResult, frames: Sequence[Json], only_label: str | None) -> TargetResult:
-    series: list[PanelSeries] = []
-    logs: list[LogLine] = []
-    trace_ids: list[str] = []
-    for frame in frames:
-        columns = {column.name: column for column in columns_of(frame)}
-        if columns.keys() >= {"Line", "tsNs", "labels"}:
-            rows = zip(*(columns[name].values for name in ("tsNs", "Line", "labels")), strict=True)
-            logs += [LogLine(int(time), line, labels) for time, line, labels in rows]
-        elif "traceID" in columns and columns["traceID"].type == "string":
-            trace_ids += [trace_id.zfill(32) for trace_id in columns["traceID"].values]
-        else:
-            series += _series(list(columns_of(frame)), target.end_ms, only_label)
-    return replace(target, series=tuple(series), logs=tuple(logs), trace_ids=tuple(dict.fromkeys(trace_ids)))
-
-
-def _series(columns: Sequence[Column], end_ms: int, only_label: str | None) -> Iterator[PanelSeries]:
-    times = next((column.values for column in columns if column.type == "time"), None)
-    for column in columns:
-        if column.type == "number" and len(column.values):
-            times_ms = np.full(len(column.values), end_ms) if times is None else np.array(times, np.int64)
-            labels = dict(sorted(column.labels or ()))
-            yield PanelSeries(labels, _legend(column, labels, only_label), times_ms, column.values)
-
-
-def _legend(column: Column, labels: Mapping[str, str], only_label: str | None) -> str:
-    if name := as_text(as_object(column.config).get("displayNameFromDS")):
-        return name
-    name = "" if column.name in ("Value", labels.get("__name__")) else column.name
-    shown = "" if not labels else labels[only_label] if only_label else label_text(labels)
-    return f"{name} {shown}".strip() or column.name
-
-
-def shown_targets(
-    panel: Json, found: Sequence[tuple[TargetResult, Sequence[Json]]], bindings: Mapping[str, Binding]
-) -> tuple[TargetResult, ...]:
-    """Adds each target's data. Where the panel has only one label, its value is the automatic legend."""
-    fields = [
-        field for _, frames in found for frame in frames for field in as_list(frame["schema"].get("fields"))
-    ]
-    names = {name for field in fields for name in as_object(field.get("labels"))}
-    only_label = names.pop() if len(names) == 1 else None
+def _with_config(frames: Frames, panel: Json) -> Frames:
+    """The panel's defaults give way to a field's own config, and both to the overrides."""
     config = as_object(panel.get("fieldConfig"))
-    overrides = [as_object(override) for override in as_list(config.get("overrides"))]
+    defaults, overrides = (
+        as_object(config.get("defaults")),
+        list(map(as_object, as_list(config.get("overrides")))),
+    )
     if len(overrides) > MAX_OVERRIDES:
         raise HttpError(400, f"the panel has more than {MAX_OVERRIDES} overrides")
-    targets = []
-    for target, frames in found:
-        target = _with_frames(target, frames, only_label)
-        configs = [_config(as_object(config.get("defaults")), overrides, target, s) for s in target.series]
-        series = (_configured(one, own, bindings) for one, own in zip(target.series, configs, strict=True))
-        targets.append(replace(target, series=tuple(series)))
-    return tuple(targets)
+    matchers = [field_matcher(as_object(override.get("matcher")), frames) for override in overrides]
+
+    def configured(one: Field, frame: Frame) -> Field:
+        own = defaults | one.config | {"automaticName": frames.name_of(one, frame)}
+        for override, matches in zip(overrides, matchers, strict=True):
+            for setting in map(as_object, as_list(override.get("properties")) if matches(one, frame) else ()):
+                own = _with_setting(own, as_text(setting.get("id")).split(".", 2), setting.get("value"))
+        return replace(one, config=own)
+
+    return Frames(frame.having(configured(one, frame) for one in frame.fields) for frame in frames)
 
 
-def _applies(matcher: Json, target: TargetResult, series: PanelSeries) -> bool:
-    kind, options = matcher.get("id"), matcher.get("options")
-    if kind == "byRegexp":
-        return bool(as_text(options) and Pattern(as_text(options)).matches(series.legend))
-    if kind == "byNames":
-        listed = series.legend in as_list(as_object(options).get("names"))
-        return listed != (as_object(options).get("mode") == "exclude")
-    if kind == "byName":
-        return options in (series.legend, series.labels.get("__name__", "Value"))
-    return (kind, options) in (("byFrameRefID", target.ref_id), ("byType", "number"))
+def _with_setting(config: Json, path: list[str], value: object) -> Json:
+    key, *inner = path
+    return config | {key: _with_setting(as_object(config.get(key)), inner, value) if inner else value}
 
 
-def _config(defaults: Json, overrides: Sequence[Json], target: TargetResult, series: PanelSeries) -> Json:
-    config = dict(defaults)
-    for override in overrides:
-        if _applies(as_object(override.get("matcher")), target, series):
-            for setting in map(as_object, as_list(override.get("properties"))):
-                key, _, inner = as_text(setting.get("id")).partition(".")
-                value = setting.get("value")
-                config[key] = as_object(config.get(key)) | {inner: value} if inner else value
-    return config
+def is_hidden(config: Json) -> bool:
+    custom = as_object(config.get("custom"))
+    return bool(as_object(custom.get("hideFrom")).get("viz") or custom.get("hidden"))
 
 
-def _configured(series: PanelSeries, config: Json, bindings: Mapping[str, Binding]) -> PanelSeries:
-    legend = series.legend
-    if template := as_text(config.get("displayName")):
-        own = {f"__field.labels.{name}": value for name, value in series.labels.items()}
-        own |= dict.fromkeys(("__field.displayName", "__field.name", "__series.name"), legend)
-        legend = interpolate(template, {**bindings, **{name: Binding(value) for name, value in own.items()}})
-    return replace(series, legend=legend, config=config)
+class _Screen:
+    def __init__(self, panel: Json, frames: Frames, bindings: Mapping[str, Binding]) -> None:
+        self._options, self._bindings = as_object(panel.get("options")), bindings
+        self._is_table = panel.get("type") == "table"
+        if all(frame.is_long for frame in frames) and panel.get("type") == "timeseries":
+            frames = Frames(part for frame in frames for part in split(frame, frame.of_type("string")))
+        self._frames = _with_config(frames, panel)
+        if self._is_table:
+            # A table shows one frame, and keeps the others behind a dropdown.
+            index = as_int(self._options.get("frameIndex"))
+            self._frames = Frames(self._frames[index : index + 1] or self._frames[:1])
 
-
-def _calculated(calc: str, values: Floats) -> float | None:
-    name, numbers = _ALIASES.get(calc, calc), values[~np.isnan(values)]
-    if name in _UNSUPPORTED_CALCS:
-        raise Unsupported(f"the {name} calculation")
-    if name in _RAW_CALCS:
-        value = _RAW_CALCS[name](values)
-    elif re.fullmatch(r"p[1-9][0-9]?", name):
-        value = (
-            np.sort(numbers)[int((len(numbers) - 1) * int(name[1:]) / 100 + 0.5)] if len(numbers) else np.nan
+    def _name(self, one: Field, frame: Frame, row: int | None = None) -> str:
+        automatic, template = as_text(one.config.get("automaticName")), as_text(one.config.get("displayName"))
+        if not template:
+            return automatic
+        own = {f"__field.labels.{name}": value for name, value in one.labels.items()}
+        own |= {"__field.displayName": automatic, "__field.name": automatic}
+        own |= {"__series.name": frame.name or automatic, "__field.labels": ", ".join(one.labels.values())}
+        for index, other in enumerate(frame.fields if row is not None else ()):
+            keys = (
+                f"__cell_{index}",
+                f"__data.fields.{other.name}",
+                f"__data.fields[{index}]",
+                f'__data.fields["{other.name}"]',
+            )
+            own |= dict.fromkeys(keys, text_of(other.values[row or 0]))
+        return interpolate(
+            template, {**self._bindings, **{name: Binding(text) for name, text in own.items()}}
         )
-    elif name in _CALCS:
-        with np.errstate(all="ignore"):
-            value = _CALCS[name](numbers) if len(numbers) else np.nan
-    else:
-        raise HttpError(400, f'unknown calculation "{calc}" in reduceOptions.calcs')
-    return None if np.isnan(value) else float(value)
+
+    def series(self) -> Iterator[PanelSeries]:
+        for frame in self._frames:
+            if times := frame.first("time"):
+                rows = [row for row, time in enumerate(times.values) if abs(number_of(time)) < 2**53]
+                times_ms = np.array([number_of(times.values[row]) for row in rows]).astype(np.int64)
+                for one in frame.of_type("number") if rows else ():
+                    values = np.array([number_of(one.values[row]) for row in rows])
+                    yield PanelSeries(
+                        one.labels, self._name(one, frame), times_ms, values, one.config, frame.ref_id
+                    )
+
+    def _row_name(self, one: Field, frame: Frame, row: int) -> str:
+        if one.config.get("displayName") and not self._is_table:
+            return self._name(one, frame, row)
+        texts = (
+            other for other in frame.of_type("string") if not (self._is_table and is_hidden(other.config))
+        )
+        parts = [text for other in texts if other is not one and (text := text_of(other.values[row]))]
+        needs_own = not parts or len(frame.of_type("number")) > 1
+        return " ".join(parts + [self._name(one, frame)] * needs_own)
+
+    def stats(self) -> Iterator[Stat]:
+        options = (
+            {"values": True, "limit": 10_000}
+            if self._is_table
+            else as_object(self._options.get("reduceOptions"))
+        )
+        chosen = (
+            {"id": "byRegexp", "options": options["fields"]} if options.get("fields") else {"id": "numeric"}
+        )
+        matches, left = (
+            field_matcher(chosen, self._frames),
+            max(as_int(options.get("limit")), 0) or DEFAULT_VALUES,
+        )
+        calcs = dict.fromkeys(filter(None, map(as_text, as_list(options.get("calcs"))))) or ["lastNotNull"]
+        for frame in self._frames:
+            for one in (one for one in frame.of_type("number") if matches(one, frame) and one.values):
+                found: list[tuple[str, str, Any]]
+                if options.get("values"):
+                    rows = range(frame.length)[:left]
+                    found = [(self._row_name(one, frame, row), "values", one.values[row]) for row in rows]
+                    left -= len(rows)
+                else:
+                    found = [(self._name(one, frame), calc, reduced(calc, one.values)) for calc in calcs]
+                for name, calc, value in found:
+                    yield Stat(
+                        one.labels,
+                        name,
+                        calc,
+                        float(value) if is_number(value) else None,
+                        one.config,
+                        frame.ref_id,
+                    )
+
+    def logs(self) -> Iterator[LogLine]:
+        for frame in self._frames:
+            times, exact, labels = frame.first("time"), frame.named("tsNs"), frame.named("labels")
+            if not times or frame.named("traceID") or not frame.first("string"):
+                continue
+            shown = frame.of_type("string")[:1]
+            if self._is_table:
+                shown = [one for one in frame.fields if one.type != "time" and not is_hidden(one.config)]
+                shown = [one for one in shown if one.name not in _LOG_INTERNALS]
+            for row, ms in enumerate(map(number_of, times.values)):
+                stamp = text_of(exact.values[row]) if exact else ""
+                if math.isfinite(ms):
+                    time_ns = int(stamp) if stamp.isdecimal() and len(stamp) < 20 else int(ms) * 10**6
+                    line = " ".join(_cell_text(one.values[row]) for one in shown)
+                    yield LogLine(time_ns, line, as_object(labels.values[row]) if labels else {})
+
+    def trace_ids(self) -> Iterator[str]:
+        for frame in self._frames:
+            if (ids := frame.named("traceID")) and not is_hidden(ids.config):
+                yield from (text_of(value).zfill(32) for value in ids.values)
 
 
-def stats(panel: Json, series: Sequence[PanelSeries]) -> tuple[Stat, ...]:
-    """Empty unless the panel is of a kind that shows single numbers."""
-    if panel.get("type") not in STAT_PANELS:
-        return ()
-    options = as_object(as_object(panel.get("options")).get("reduceOptions"))
-    if fields := as_text(options.get("fields")):
-        pattern = Pattern(fields)
-        series = [one for one in series if fields == "Value" or pattern.matches(one.legend)]
-    if options.get("values"):
-        every = [Stat(s.labels, s.legend, "values", float(value)) for s in series for value in s.values]
-        return tuple(every[: max(as_int(options.get("limit")), 0) or 25])
-    calcs = dict.fromkeys(filter(None, map(as_text, as_list(options.get("calcs"))))) or {"lastNotNull": None}
-    return tuple(
-        Stat(s.labels, s.legend, calc, _calculated(calc, s.values)) for s in series for calc in calcs
+def _cell_text(value: object) -> str:
+    return orjson.dumps(value).decode() if isinstance(value, dict) else text_of(value)
+
+
+def shown(result: PanelResult, panel: Json, frames: Frames, bindings: Mapping[str, Binding]) -> PanelResult:
+    screen = _Screen(panel, frames, bindings)
+    has_lines = any(target.datasource_type in ("loki", "__expr__") for target in result.targets)
+    return replace(
+        result,
+        series=tuple(screen.series()),
+        stats=tuple(screen.stats()) if panel.get("type") in (*STAT_PANELS, "table") else (),
+        logs=tuple(screen.logs()) if has_lines else (),
+        trace_ids=tuple(dict.fromkeys(screen.trace_ids())),
     )

@@ -9,9 +9,9 @@ from obsbench_environment.grafana.bodies import as_list, as_object, as_text
 from obsbench_environment.grafana.interpolation import Binding, interpolate, range_macros
 from obsbench_environment.grafana.panels.patterns import Pattern
 from obsbench_environment.grafana.query.frames import label_text
-from obsbench_environment.grafana.query.model import Record, ask
+from obsbench_environment.grafana.query.model import Record, ask, no_plugin
 from obsbench_environment.grafana.query.prometheus import rate_macros, scrape_interval_ms
-from obsbench_environment.wire import Handler, HttpError, Request, Unsupported
+from obsbench_environment.wire import Handler, HttpError, Request
 
 _CALL = re.compile(r"(label_names|label_values|metrics|query_result)\((.*)\)", re.DOTALL)
 _LABEL = re.compile(r'[a-zA-Z_][\w.]*|"[^"/]+"', re.ASCII)
@@ -35,7 +35,7 @@ class Lookup:
             "tempo": self._tempo,
         }
         if self.source["type"] not in kinds:
-            raise Unsupported(f"variables from the {self.source['type']} data source")
+            raise no_plugin(self.source["type"])
         return kinds[self.source["type"]](query)
 
     def _filled(self, text: object) -> str:

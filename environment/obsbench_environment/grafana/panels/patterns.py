@@ -13,6 +13,8 @@ MAX_REPEATS = 100_000
 MAX_GROUPS = 100
 MATCH_SECONDS = 1.0
 
+_GROUP_REFERENCE = re.compile(r"\$(?:([0-9]{1,2})|<(\w+)>|[&$])")
+
 
 class Pattern:
     """`/body/flags`, or bare text that must match the whole."""
@@ -42,3 +44,21 @@ class Pattern:
             return [match] if (match := self._compiled.search(text, timeout=MATCH_SECONDS)) else []
         except TimeoutError:
             raise HttpError(400, "the regular expression takes too long to match") from None
+
+    def replace(self, text: str, template: str) -> str:
+        """`template` may hold `$1`, `$<name>`, `$&` and `$$`."""
+
+        def filled(match: Any) -> str:
+            def part(reference: re.Match[str]) -> str:
+                if reference[1] and not 0 < int(reference[1]) <= len(match.groups()):
+                    return reference[0]
+                found = match[int(reference[1])] if reference[1] else match.groupdict().get(reference[2])
+                return str({"$&": match[0], "$$": "$"}.get(reference[0], found or ""))
+
+            return _GROUP_REFERENCE.sub(part, template[:MAX_LENGTH])
+
+        for match in reversed(self.matches(text)):
+            text = text[: match.start()] + filled(match) + text[match.end() :]
+            if len(text) > MAX_LENGTH:
+                raise HttpError(400, f"the replacement gives more than {MAX_LENGTH} characters")
+        return text

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from obsbench_environment.grafana.bodies import as_object, as_text
 from obsbench_environment.grafana.interpolation import Binding, interpolate, references
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS, Record, Sources
-from obsbench_environment.wire import HttpError, Unsupported
+from obsbench_environment.wire import HttpError
 
 MIXED = "-- Mixed --"
 REUSED = "-- Dashboard --"
@@ -27,7 +27,7 @@ def resolve(sources: Sources, reference: object, bindings: Mapping[str, Binding]
     firsts = {key: Binding("".join(bindings[key].values[:1])) for key in references(name) if key in bindings}
     name = interpolate(name, firsts)
     if name in ("grafana", "-- Grafana --"):
-        raise Unsupported("the built-in Grafana data source")
+        raise HttpError(400, "the built-in Grafana data source has none of the system's telemetry")
     records = sorted(sources.records, key=lambda record: not record.get("isDefault"))
     if name in ("", "default"):
         found = [record for record in records if record["type"] == kind and not name] or records

@@ -18,6 +18,7 @@ class PanelSeries:
     times_ms: NDArray[np.int64]
     values: NDArray[np.float64]
     config: Json = field(default_factory=dict)
+    ref_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,10 @@ class LogLine:
 
 @dataclass(frozen=True, slots=True)
 class TargetResult:
-    """`query` is the text that the store ran. A `status` of 501 is a gap of ours, not the panel's."""
+    """One query's own results, before any transformation. `query` is the text that the store ran.
+
+    A `status` of 501 is a gap of ours, not the panel's.
+    """
 
     ref_id: str
     datasource_type: str = ""
@@ -41,6 +45,7 @@ class TargetResult:
     instant: bool = False
     error: str | None = None
     status: int = 200
+    format: str = ""
     series: tuple[PanelSeries, ...] = ()
     logs: tuple[LogLine, ...] = ()
     trace_ids: tuple[str, ...] = ()
@@ -48,12 +53,14 @@ class TargetResult:
 
 @dataclass(frozen=True, slots=True)
 class Stat:
-    """One number on a stat, gauge, bar gauge or pie chart."""
+    """One number on a stat, gauge, bar gauge, pie chart or table."""
 
     labels: Mapping[str, str]
     legend: str
     calc: str
     value: float | None
+    config: Json = field(default_factory=dict, compare=False)
+    ref_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +68,8 @@ class PanelResult:
     """One copy of a panel.
 
     `repeat` maps the variables that the row and the panel repeat over to this copy's values. `error` is
-    the panel's own, or else its first failed target's. `transformations` lists the ids of those that the
-    panel has: they are not applied, so with any of them the screen can differ from `targets` and `stats`.
+    the panel's own, or else its first failed target's. `series`, `stats`, `logs` and `trace_ids` are what
+    the viewer sees, after the transformations whose ids are listed.
     """
 
     title: str
@@ -72,7 +79,6 @@ class PanelResult:
     transformations: tuple[str, ...] = ()
     error: str | None = None
     status: int = 200
-
-    @property
-    def series(self) -> tuple[PanelSeries, ...]:
-        return tuple(series for target in self.targets for series in target.series)
+    series: tuple[PanelSeries, ...] = ()
+    logs: tuple[LogLine, ...] = ()
+    trace_ids: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ from obsbench_environment.grafana.bodies import (
     check_nesting,
 )
 from obsbench_environment.grafana.interpolation import Binding, interpolate, range_macros, references
+from obsbench_environment.grafana.panels.adhoc import filtered
 from obsbench_environment.grafana.panels.references import MIXED, is_expression, named, resolve
 from obsbench_environment.grafana.panels.results import TargetResult
 from obsbench_environment.grafana.panels.targets import is_trace_search, query_model, query_text
@@ -26,7 +27,7 @@ from obsbench_environment.grafana.query.model import MAX_QUERIES, Query, Record,
 from obsbench_environment.grafana.query.pipeline import plan, run_query
 from obsbench_environment.grafana.query.prometheus import scrape_interval_ms
 from obsbench_environment.grafana.times import interval_ms, resolve_ms, shift_ms
-from obsbench_environment.wire import Handler, HttpError, Request, Unsupported
+from obsbench_environment.wire import Handler, HttpError, Request
 
 _EXPRESSIONS: Record = {"type": "__expr__", "uid": "__expr__"}
 
@@ -46,8 +47,8 @@ class Scene:
     max_data_points: int
     variables: Mapping[str, Variable]
     bindings: Mapping[str, Binding]
-    # The uids of the datasources that have ad hoc filters set.
-    filtered: frozenset[str]
+    # Ad hoc filters, by the uid of their datasource.
+    filters: Mapping[str, Sequence[Json]]
 
 
 def time_bindings(start_ms: int, end_ms: int) -> dict[str, Binding]:
@@ -114,10 +115,7 @@ class PanelRun:
             reference = MIXED if len(set(map(named, own))) > 1 else next(iter(own), None)
         if named(reference) == MIXED:
             reference = target.get("datasource")
-        source = resolve(self._scene.sources, reference, self._usable(named(reference)))
-        if source["uid"] in self._scene.filtered:
-            raise Unsupported("ad hoc filters")
-        return source
+        return resolve(self._scene.sources, reference, self._usable(named(reference)))
 
     def _query(self, target: Json, source: Record) -> Query:
         kind = source["type"]
@@ -138,6 +136,8 @@ class PanelRun:
             "maxDataPoints": self._points,
             "hide": bool(target.get("hide")),
         }
+        if as_text(model.get("expr")).strip():
+            model["expr"] = filtered(kind, model["expr"], self._scene.filters.get(source["uid"], ()))
         check_nesting(model)
         return Query(target["refId"], source, Fields(model), self._start, self._end)
 
@@ -149,7 +149,9 @@ class PanelRun:
         for index, target in enumerate(self._targets):
             if target.get("hide") and not has_expressions:
                 continue
-            result = TargetResult(target["refId"], start_ms=self._start, end_ms=self._end)
+            result = TargetResult(
+                target["refId"], start_ms=self._start, end_ms=self._end, format=as_text(target.get("format"))
+            )
             try:
                 source = self._source(target)
                 result = replace(result, datasource_type=source["type"], datasource_uid=source["uid"])
@@ -159,7 +161,7 @@ class PanelRun:
                 result = replace(result, query=text, instant=query.model.any("metricsQueryType") == "instant")
                 for fetch in plan(query):
                     result = replace(result, query=fetch.expr, step_ms=fetch.step_ms, instant=fetch.instant)
-                if is_trace_search(query.model.raw):
+                if is_trace_search(query.model.raw) and not has_expressions:
                     # Early Grafana 12 releases refuse a search in /api/ds/query.
                     found[index] = result, run_query(self._scene.sources, query)
                 else:

@@ -7,8 +7,9 @@ from typing import Protocol
 from obsbench_environment.grafana.bodies import Json, as_int, as_list, as_object, as_text
 from obsbench_environment.grafana.interpolation import Binding, interpolate
 from obsbench_environment.grafana.panels.variables import texts_in
+from obsbench_environment.grafana.query.model import no_plugin
 from obsbench_environment.grafana.query.tempo import is_metrics
-from obsbench_environment.wire import Unsupported
+from obsbench_environment.wire import HttpError
 
 DEFAULT_LOG_LINES = 1000
 DEFAULT_TRACES = 20
@@ -88,7 +89,7 @@ def _tempo(target: Json, fill: Fill) -> Json:
         ]
         text = "{" + " && ".join(filter(None, terms)) + "}"
     elif kind not in ("traceql", "traceId"):
-        raise Unsupported(f"Tempo's {kind} query type")
+        raise HttpError(400, f"the Tempo data source is not set up for the {kind} query type")
     return {
         "queryType": "traceId" if re.fullmatch(r"[0-9A-Fa-f]+", text) else "traceql",
         "query": text,
@@ -100,7 +101,8 @@ def _tempo(target: Json, fill: Fill) -> Json:
 
 
 def _expression(target: Json, fill: Fill) -> Json:
-    fields = {key: target[key] for key in _EXPRESSION_FIELDS if key in target}
+    keys = (*_EXPRESSION_FIELDS, "format") if target.get("type") == "sql" else _EXPRESSION_FIELDS
+    fields = {key: target[key] for key in keys if key in target}
     return fields | {"expression": fill(target.get("expression")), "window": fill(target.get("window"))}
 
 
@@ -110,7 +112,7 @@ _MODELS = {"prometheus": _prometheus, "loki": _loki, "tempo": _tempo, "__expr__"
 def query_model(kind: str, target: Json, bindings: Callable[[str], Mapping[str, Binding]]) -> Json:
     """`bindings` gives those that a text needs."""
     if kind not in _MODELS:
-        raise Unsupported(f"the {kind} data source")
+        raise no_plugin(kind)
 
     def fill(text: object, default: str = "") -> str:
         return interpolate(as_text(text), bindings(as_text(text)), default or kind)

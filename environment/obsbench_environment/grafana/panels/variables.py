@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from obsbench_environment.grafana.bodies import Json, as_int, as_object, as_text
+from obsbench_environment.grafana.bodies import Json, as_int, as_list, as_object, as_text
 from obsbench_environment.grafana.interpolation import Binding, interpolate, references
 from obsbench_environment.grafana.panels.lookups import Lookup
 from obsbench_environment.grafana.panels.patterns import Pattern
@@ -14,7 +14,7 @@ from obsbench_environment.grafana.panels.references import resolve
 from obsbench_environment.grafana.query.intervals import format_interval, panel_interval
 from obsbench_environment.grafana.query.model import Sources
 from obsbench_environment.grafana.times import interval_ms
-from obsbench_environment.wire import Handler, HttpError, Unsupported
+from obsbench_environment.wire import Handler, HttpError
 
 ALL = "$__all"
 MAX_VARIABLES = 100
@@ -102,6 +102,11 @@ def _custom_options(text: str) -> list[Option]:
         label, separator, value = item.replace("\\,", ",").rpartition(" : ")
         options.append(Option((label if separator else value).strip(), value.strip()))
     return options
+
+
+def _listed_options(listed: object) -> list[Option]:
+    values = ((one, "".join(texts_in(one.get("value")))) for one in map(as_object, as_list(listed)))
+    return [Option(as_text(one.get("text")) or value, value) for one, value in values]
 
 
 class VariableLoader:
@@ -195,14 +200,17 @@ class VariableLoader:
         text = "".join(texts_in(model.get("query")))
         if kind == "constant":
             return [Option(fill(text), fill(text))]
+        if kind == "switch":
+            on, off, *_ = [
+                *_listed_options(model.get("options")),
+                Option("true", "true"),
+                Option("false", "false"),
+            ]
+            return [off, on]
         if kind in ("custom", "interval"):
             return _custom_options(fill(text))
         if kind not in ("datasource", "query"):
-            raise (
-                Unsupported("switch variables")
-                if kind == "switch"
-                else HttpError(400, f"unknown type '{kind}'")
-            )
+            raise HttpError(400, f"unknown type '{kind}'")
         regex = fill(as_text(model.get("regex")), default="regex")
         pattern = Pattern(regex) if regex else None
         if kind == "datasource":
@@ -216,7 +224,8 @@ class VariableLoader:
         order = as_int(model.get("sort"))
         if key := _SORT_KEYS.get((order + 1) // 2):
             options.sort(key=lambda option: key(option.text), reverse=order % 2 == 0)
-        return options
+        static = _listed_options(model.get("staticOptions"))
+        return options + static if model.get("staticOptionsOrder") == "after" else static + options
 
 
 def check_usable(variable: Variable) -> None:

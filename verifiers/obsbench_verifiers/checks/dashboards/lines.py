@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -23,11 +24,17 @@ class Line:
 
     legend: str
     points: Points
+    # What the title of a repeated panel adds to the legend.
+    caption: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.legend} {self.caption}".strip()
 
 
-def points_of(times: Sequence[int], values: Sequence[float | None], conversion: float = 1) -> Points:
+def points_of(times: Sequence[int], values: Sequence[float | None]) -> Points:
     pairs = zip(times, values, strict=True)
-    return {time: value * conversion for time, value in pairs if value and math.isfinite(value)}
+    return {time: value for time, value in pairs if value and math.isfinite(value)}
 
 
 def _differences(shown: Points, wanted: Points, within: float) -> list[int]:
@@ -60,16 +67,17 @@ def pair_up(
     for names in sorted(wanted, key=lambda names: -len("".join(names))):
         readings = wanted[names]
         alike = [line for line in spare if any(_agree(line.points, one, within) for one in readings)]
-        named = [line for line in alike if says(line.legend, names)]
+        named = [line for line in alike if says(line.name, names)]
         if named:
-            paired[names] = min(named, key=lambda line: len(line.legend))
+            paired[names] = min(named, key=lambda line: len(line.name))
             spare.remove(paired[names])
         elif all(readings):
             raise _missing(names, readings[0], alike, spare, within)
     if spare:
         raise Wrong(f"a series {quote(spare[0].legend)}", "it is not one that was asked for")
-    if len({line.legend for line in paired.values()}) < len(paired):
-        raise Wrong("series that share a legend", "nobody can tell them apart")
+    if len({line.name for line in paired.values()}) < len(paired):
+        ((shared, _),) = Counter(line.name for line in paired.values()).most_common(1)
+        raise Wrong(f"series that share the legend {quote(shared)}", "nobody can tell them apart")
     return paired
 
 
@@ -79,9 +87,10 @@ def _missing(
     subject = f" for {' '.join(names)}" if names else ""
     if alike:
         return Wrong(f"the legend {quote(alike[0].legend)}{subject}", "it does not say which series that is")
-    nearest = next((line for line in spare if says(line.legend, names)), None)
+    nearest = next((line for line in spare if says(line.name, names)), None)
     if nearest is None:
-        return Wrong(f"no series{subject}", "the data has one")
+        others = f", only {quote([line.name for line in spare])}" if spare else ""
+        return Wrong(f"no series{subject}{others}", "the data has one")
     times = _differences(nearest.points, wanted, within)
     time = times[len(times) // 2]
     got = f"{nearest.points[time]:.4g}" if time in nearest.points else "nothing or 0"

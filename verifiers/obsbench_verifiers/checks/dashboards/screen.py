@@ -1,14 +1,15 @@
-"""What a viewer sees of a panel's results."""
+"""The lines or numbers that a viewer reads off a panel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from obsbench_environment.grafana.bodies import Json, as_list, as_object, as_text
-from obsbench_environment.grafana.panels import PanelResult, PanelSeries
-from obsbench_environment.grafana.panels.display import stats
+from obsbench_environment.grafana.bodies import Json, as_list, as_object
+from obsbench_environment.grafana.panels import PanelResult, PanelSeries, Stat
+from obsbench_environment.grafana.panels.display import is_hidden
 from obsbench_verifiers.checks.base import quote
-from obsbench_verifiers.checks.dashboards.lines import Line, Names, points_of, says
+from obsbench_verifiers.checks.dashboards.lines import Line, Names, Points, points_of, says
+from obsbench_verifiers.checks.dashboards.sights import Sight, targets_of
 from obsbench_verifiers.checks.dashboards.units import conversion
 from obsbench_verifiers.checks.saved import Wrong
 
@@ -22,68 +23,66 @@ class Drawn:
     config: Json
     conversion: float
 
-
-def require_plain_results(panel: Json, result: PanelResult) -> None:
-    """Refuses whatever the browser does to results, where that could change what they say."""
-    one_point_each = all(len(series.values) == 1 for series in result.series)
-    for step in map(as_object, as_list(panel.get("transformations"))):
-        field = as_text(as_object(step.get("options")).get("byField"))
-        joins_on_time = step.get("id") in ("joinByField", "seriesToColumns") and field in ("", "Time")
-        only_orders = step.get("id") == "sortBy" and one_point_each
-        if not (step.get("disabled") or joins_on_time or only_orders):
-            raise Wrong(f"the transformation {quote(step.get('id'))}", "obsbench cannot run that")
-    shows_rows = one_point_each and as_object(as_object(panel.get("options")).get("reduceOptions")).get(
-        "values"
-    )
-    formats = {
-        as_text(target.get("format"))
-        for target in map(as_object, as_list(panel.get("targets")))
-        if not target.get("hide")
-    }
-    merged = any(
-        len(target.series) > 1 and target.datasource_type == "prometheus" for target in result.targets
-    )
-    if merged and ("heatmap" in formats or ("table" in formats and not shows_rows)):
-        raise Wrong("a query in table or heatmap format", "that does not keep its series as they are")
+    @property
+    def own_values(self) -> list[float]:
+        """In the panel's unit, as its axis, mappings and decimals see them."""
+        return [value / self.conversion for value in self.line.points.values()]
 
 
-def _visible(result: PanelResult) -> Iterator[PanelSeries]:
-    for target in result.targets:
-        # A target that is both instant and range gives each series twice.
-        longest = {
-            tuple(series.labels.items()): series
-            for series in sorted(target.series, key=lambda series: len(series.values))
-        }
-        for series in longest.values():
-            if not as_object(as_object(series.config.get("custom")).get("hideFrom")).get("viz"):
-                yield series
+def _visible[T: (PanelSeries, Stat)](panel: Json, shown: Sequence[T]) -> list[T]:
+    if any(target.get("instant") and target.get("range") for target in targets_of(panel)):
+        # Such a target gives each series twice, and the range's comes last.
+        shown = list({(one.ref_id, one.legend, *one.labels.items()): one for one in shown}.values())
+    return [one for one in shown if not is_hidden(one.config)]
 
 
-def drawn(panel: Json, result: PanelResult, unit: str, as_numbers: bool) -> Iterator[Drawn]:
-    for series in _visible(result):
-        written = series.config.get("unit")
-        factor = conversion(written, unit)
-        if as_numbers:
-            every = [points_of([NUMBER], [stat.value], factor or 1) for stat in stats(panel, [series])]
-        else:
-            every = [points_of(series.times_ms.tolist(), series.values.tolist(), factor or 1)]
-        for points in filter(None, every):
-            if factor is None:
-                got = f"the unit {quote(written)}" if written else "no unit"
-                raise Wrong(got, f"the values must read as {unit or 'plain numbers'}, or the like")
-            yield Drawn(Line(series.legend, points), series.config, factor)
+def _line_points(series: PanelSeries) -> Points:
+    times, values = series.times_ms.tolist(), series.values.tolist()
+    if len(set(times)) < len(points := {(t, v) for t, v in zip(times, values, strict=True) if v == v}):
+        why = f"it has {len(points)} values at {len(set(times))} times, as a table of several series does"
+        raise Wrong(f"the one line {quote(series.legend)}", why)
+    return points_of(times, values)
 
 
-def require_zero(panel: Json, result: PanelResult, names: Names) -> None:
+def _drawn_on(panel: Json, copy: PanelResult, caption: str, unit: str, as_numbers: bool) -> Iterator[Drawn]:
+    if as_numbers:
+        found = [
+            (one.legend, one.config, points_of([NUMBER], [one.value])) for one in _visible(panel, copy.stats)
+        ]
+    else:
+        found = [(one.legend, one.config, _line_points(one)) for one in _visible(panel, copy.series)]
+    for legend, config, points in (one for one in found if one[2]):
+        written = config.get("unit")
+        if (factor := conversion(written, unit)) is None:
+            got = f"the unit {quote(written)}" if written else "no unit"
+            raise Wrong(got, f"the values must read as {unit or 'plain numbers'}, or the like")
+        converted = {time: value * factor for time, value in points.items()}
+        yield Drawn(Line(legend, converted, caption), config, factor)
+
+
+def _caption(sight: Sight, copy: PanelResult) -> str:
+    """What tells this copy from the others in the sight."""
+    return " ".join(sight.titled_values(copy).values())
+
+
+def drawn(sight: Sight, unit: str, as_numbers: bool) -> list[list[Drawn]]:
+    """For each copy. Those of a repeated row that take no notice of its variable count once."""
+    copies = {}
+    for copy in sight.copies:
+        own = list(_drawn_on(sight.panel, copy, _caption(sight, copy), unit, as_numbers))
+        copies[repr([(one.line.legend, one.line.points) for one in own])] = own
+    return list(copies.values())
+
+
+def require_zero(sight: Sight, names: Names) -> None:
     """Any other number under that name has been refused already, so a missing one is all that is left."""
-    shown = [
-        stat.value is not None or _blank_reads_as_zero(series.config)
-        for series in _visible(result)
-        for stat in stats(panel, [series])
-        if says(series.legend, names)
-    ]
-    if not names and not shown:
-        shown = [_blank_reads_as_zero(as_object(as_object(panel.get("fieldConfig")).get("defaults")))]
+    defaults, shown = as_object(as_object(sight.panel.get("fieldConfig")).get("defaults")), []
+    for copy in sight.copies:
+        stats, caption = _visible(sight.panel, copy.stats), _caption(sight, copy)
+        named = (one for one in stats if says(f"{one.legend} {caption}", names))
+        shown += [one.value is not None or _blank_reads_as_zero(one.config) for one in named]
+        if not stats and says(caption, names):
+            shown.append(_blank_reads_as_zero(defaults))
     if not any(shown):
         raise Wrong(f"no number{' for ' * bool(names)}{' '.join(names)}", "it must show 0")
 
@@ -96,10 +95,3 @@ def _blank_reads_as_zero(config: Json) -> bool:
         if one.get("match") in ("null", "nan", "null+nan")
     ]
     return any(re.fullmatch(r"0(\.0+)? ?%?", str(text)) for text in (config.get("noValue"), *texts))
-
-
-def hides_legend(panel: Json) -> bool:
-    options = as_object(panel.get("options"))
-    legend = as_object(options.get("legend"))
-    hidden = legend.get("showLegend") is False or legend.get("displayMode") == "hidden"
-    return hidden if panel.get("type") == "timeseries" else options.get("textMode") in ("value", "none")

@@ -50,6 +50,11 @@ UNITS = {
     for names, size in sizes.items()
     for name in names.split()
 }
+# Grafana's units that turn a number into something else: a date, a word, or an amount of another kind.
+_OTHER_QUANTITIES = re.compile(
+    r"dateTime\w*|time:.*|bool\w*|hex(0x)?|currency[A-Z]+|(bin|[KMGTP]i?)?[Bb](ps|s|its)|(dec)?[tp]bytes"
+    r"|celsius|fahrenheit|kelvin|humidity|dB|k?watth?|volt|amp|joule|degree|timeticks|length\w+|velocity\w+"
+)
 
 
 def read_unit(written: object) -> Unit:
@@ -57,7 +62,7 @@ def read_unit(written: object) -> Unit:
     text = re.sub(r"^(suffix|prefix|currency):", "", as_text(written)).strip()
     if per := re.search(r"/ ?(?:(s|sec|second)|m|min|minute)$", text):
         return Unit("rate", 1 if per[1] else 1 / 60)
-    return UNITS.get(text, PLAIN)
+    return UNITS.get(text) or (Unit(text, 1) if _OTHER_QUANTITIES.fullmatch(as_text(written)) else PLAIN)
 
 
 def conversion(written: object, reference: str) -> float | None:

@@ -1,14 +1,14 @@
 """A view: one viewer's time range and picks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from obsbench_environment.grafana.bodies import as_list, as_object, as_text
-from obsbench_environment.grafana.panels import ALL, DashboardView
+from obsbench_environment.grafana.bodies import Json, as_list, as_object, as_text
+from obsbench_environment.grafana.panels import ALL, DashboardView, with_library_panels
 from obsbench_environment.grafana.times import duration_seconds, prometheus_duration, rfc3339
-from obsbench_environment.wire import HttpError
+from obsbench_environment.wire import Handler, HttpError
 from obsbench_verifiers.checks.base import Case, Check, quote
 from obsbench_verifiers.checks.saved import Wrong, find_saved, same_title
 
@@ -52,19 +52,29 @@ class View(BaseModel):
             ALL, "All"
         )
 
-    def open(self, case: Case, dashboard: Mapping[str, Any]) -> DashboardView:
+    def open(
+        self,
+        case: Case,
+        dashboard: Mapping[str, Any],
+        through: Callable[[Handler], Handler] = lambda grafana: grafana,
+    ) -> DashboardView:
         """As it was at the view's end, so the range is a relative one."""
         picks = {variable_name(dashboard, name): values for name, values in self.pick.items()}
         start, end = self.window(case)
-        return DashboardView(case.probe(None), dashboard, end, picks, (start, end), POINTS)
+        return DashboardView(through(case.probe(None)), dashboard, end, picks, (start, end), POINTS)
+
+
+def variable_models(dashboard: Mapping[str, Any]) -> dict[str, Json]:
+    """By name. Of two with one name, the later counts."""
+    models = map(as_object, as_list(as_object(dashboard.get("templating")).get("list")))
+    return {name: model for model in models if (name := as_text(model.get("name")))}
 
 
 def variable_name(dashboard: Mapping[str, Any], asked: str) -> str:
     """The name of the variable that a viewer sees as `asked`."""
-    models = [as_object(model) for model in as_list(as_object(dashboard.get("templating")).get("list"))]
     for key in ("name", "label"):
-        for model in reversed(models):
-            if same_title(model.get(key), asked) and as_text(model.get("name")):
+        for model in reversed(variable_models(dashboard).values()):
+            if same_title(model.get(key), asked):
                 if model.get("hide") in (2, "hideVariable") or model.get("type") == "constant":
                     raise Wrong(f"a hidden variable {quote(asked)}", "nobody can pick from it")
                 return as_text(model["name"])
@@ -85,4 +95,5 @@ class DashboardCheck(Check):
         return self
 
     def dashboards(self, case: Case) -> Sequence[Mapping[str, Any]]:
-        return find_saved(case.after, "dashboard", self.uid, self.dashboard, self.folder)
+        saved = find_saved(case.after, "dashboard", self.uid, self.dashboard, self.folder)
+        return [with_library_panels(case.probe(None), one) for one in saved]

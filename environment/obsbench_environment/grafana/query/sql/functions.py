@@ -18,9 +18,43 @@ _FORMATS = {"i": "%M", "s": "%S", "M": "%B", "W": "%A", "h": "%I", "T": "%H:%M:%
 
 # SQLite's own do what MySQL's do. None of them reads a file or the clock.
 NATIVE = frozenset(
-    "abs avg coalesce count dense_rank first_value group_concat ifnull iif instr json_array json_extract "
-    "json_object json_valid lag last_value lead length like lower ltrim max min nullif rank replace "
-    "row_number rtrim substr substring sum trim upper ->> ->".split()  # noqa: SIM905
+    [
+        "abs",
+        "avg",
+        "coalesce",
+        "count",
+        "dense_rank",
+        "first_value",
+        "group_concat",
+        "ifnull",
+        "iif",
+        "instr",
+        "json_array",
+        "json_extract",
+        "json_object",
+        "json_valid",
+        "lag",
+        "last_value",
+        "lead",
+        "length",
+        "like",
+        "lower",
+        "ltrim",
+        "max",
+        "min",
+        "nullif",
+        "rank",
+        "replace",
+        "row_number",
+        "rtrim",
+        "substr",
+        "substring",
+        "sum",
+        "trim",
+        "upper",
+        "->>",
+        "->",
+    ]
 )
 
 
