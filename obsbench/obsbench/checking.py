@@ -20,7 +20,7 @@ from obsbench_environment.world.faults import registry
 from obsbench_tasks import catalog
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import by_world, scenario_of
-from obsbench_tasks.proof import Proof, twin_problem
+from obsbench_tasks.proof import SEEDS_FOR_SHARES, Proof, twin_problem
 from obsbench_tasks.prover import Prover
 from obsbench_verifiers.checks import KINDS
 
@@ -51,15 +51,20 @@ def prove_all(
             parts = list(_tracked(results, len(shares), queued))
 
     proofs = {task.id: Proof(task.id, files[task.id]) for task in tasks}
-    # A pack's task may have a built-in twin, as it may include one.
-    twins = catalog.task_files() | files
     for task in tasks:
-        if problem := twin_problem(task, catalog.load(twins[task.twin]) if task.twin in twins else None):
+        if problem := twin_problem(task, catalog.twin_of(task, files) if task.twin else None):
             proofs[task.id].problems += proofs[task.id].described(problem)
     for part in parts:
         for proof in part:
             proofs[proof.task].merge(proof)
-    return list(proofs.values())
+    return _learned(list(proofs.values()), processes if len(seeds) >= SEEDS_FOR_SHARES else 1)
+
+
+def _learned(proofs: list[Proof], processes: int) -> list[Proof]:
+    if processes == 1:
+        return [proof.learned() for proof in proofs]
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(Proof.learned, proofs))
 
 
 def _shares(tasks: Sequence[Task], seeds: range, count: int) -> list[tuple[Sequence[Task], range]]:

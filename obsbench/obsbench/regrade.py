@@ -4,22 +4,26 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from obsbench.incidents.file import rubric_of
-from obsbench.jobs.cases import TaskCase, pack_version
+from obsbench.jobs.cases import pack_version
 from obsbench.jobs.settings import LIVE_STACK, JobError
 from obsbench_leaderboard.files import write_whole
 from obsbench_leaderboard.jobs import SCORED, UNREADABLE, Job
 from obsbench_leaderboard.results import RELEASED_VERSION
-from obsbench_tasks import catalog
+from obsbench_tasks import catalog, released
 from obsbench_tasks.format import Task
-from obsbench_tasks.instance import draw_instance
+from obsbench_tasks.instance import Instance, draw_instance, scenario_of
 from obsbench_verifiers.errors import EvidenceError, TaskError
 from obsbench_verifiers.evidence import Evidence
+from obsbench_verifiers.filling import render
 from obsbench_verifiers.grading import grade
 from obsbench_verifiers.rubric import Rubric
 from obsbench_verifiers.verdict import Verdict
+
+CHANGED = "what the agent saw is not what this task shows now"
 
 
 @dataclass(frozen=True)
@@ -50,39 +54,96 @@ def tasks_for(job: Job, folder: Path | None) -> dict[str, Task]:
         raise JobError(f"{job.folder} ran the built-in tasks: leave out --tasks-from")
     if ran and not RELEASED_VERSION.fullmatch(ran) and given == catalog.VERSION:
         raise JobError(f"{job.folder} ran the pack {ran!r}: give that pack's folder as --tasks-from")
-    return {task.id: task for task in catalog.select(folder=folder)}
+    return {} if ran in released.ARCHIVES else {task.id: task for task in catalog.select(folder=folder)}
 
 
 def regrade(job: Job, tasks: Mapping[str, Task]) -> Iterator[Regraded]:
-    """Writes nothing. Instances are drawn afresh, so no template or check from the job's folder is run."""
+    """Writes nothing. No template or check from the job's folder is run: at most, values are read there."""
     scored = job.trials[job.trials["status"].isin(SCORED)]
     by_name = {str(name): rows.to_dict("records") for name, rows in scored.groupby("task")}
-    is_live = job.settings.get("stack") == LIVE_STACK
-    cases = {name: case for name in by_name if not is_live and (case := _case(job, name, tasks))}
-    for name in sorted(by_name, key=lambda name: cases[name].scenario if name in cases else (0, "")):
-        instance = draw_instance(cases[name].task, cases[name].seed) if name in cases else None
+    rubrics = _Rubrics(job, tasks)
+    for name in sorted(by_name, key=rubrics.world_of):
         for row in by_name[name]:
             was, folder = (row["trial"], row["status"] == "passed", row["score"]), job.folder / row["trial"]
             try:
-                if is_live:
-                    rubric = _incident_rubric(folder)
-                elif instance is None:
-                    raise TaskError(f"there is no task {name}")
-                elif row["digest"] != instance.digest():
-                    raise TaskError("what the agent saw is not what this task shows now")
-                else:
-                    rubric = instance.rubric
+                rubric = rubrics.of(name, folder, row["digest"])
                 evidence = Evidence.load(folder / "verifier" / "evidence.json.gz")
-                yield Regraded(*was, verdict=grade(rubric, evidence))
+                yield Regraded(*was, verdict=grade(rubric, evidence, _stored(folder, Verdict).checks))
             except (EvidenceError, TaskError) as error:
                 yield Regraded(*was, problem=str(error))
 
 
-def _case(job: Job, name: str, tasks: Mapping[str, Task]) -> TaskCase | None:
-    entry = job.tasks[name]
-    task = tasks.get(entry.get("task") or name)
-    seed = job.settings["seed"] if entry.get("seed") is None else entry["seed"]
-    return TaskCase(name, task, seed) if task else None
+class _Rubrics:
+    """Today's checks for each trial of a job, over the values of the instance that it played."""
+
+    def __init__(self, job: Job, tasks: Mapping[str, Task]) -> None:
+        self._job, self._tasks = job, tasks
+        self._drawn = lru_cache(1)(self._draw)
+
+    def world_of(self, name: str) -> tuple[int, str]:
+        task, seed = self._task_and_seed(name)
+        return seed, scenario_of(self._tasks[task], seed) if task in self._tasks else ""
+
+    def of(self, name: str, trial: Path, digest: str) -> Rubric:
+        settings, (task, seed) = self._job.settings, self._task_and_seed(name)
+        if settings.get("stack") == LIVE_STACK:
+            return _incident_rubric(trial)
+        if (version := _version_of(self._job, trial)) in released.ARCHIVES and not self._tasks:
+            return _released_rubric(released.release(version), task, seed, trial, digest)
+        if task not in self._tasks:
+            raise TaskError(f"there is no task {name}")
+        if version in released.ARCHIVES:
+            return _pack_rubric(self._tasks[task], trial)
+        if digest != self._drawn(name).digest():
+            raise TaskError(CHANGED)
+        return self._drawn(name).rubric
+
+    def _draw(self, name: str) -> Instance:
+        task, seed = self._task_and_seed(name)
+        return draw_instance(self._tasks[task], seed)
+
+    def _task_and_seed(self, name: str) -> tuple[str, int]:
+        entry = self._job.tasks[name]
+        seed = self._job.settings.get("seed") if entry.get("seed") is None else entry["seed"]
+        return entry.get("task") or name, seed or 0
+
+
+def _version_of(job: Job, trial: Path) -> str:
+    """The suite of the obsbench that ran the trial. A pack's job has the pack's name in its place."""
+    stated = str(job.settings.get("version") or "")
+    return stated if RELEASED_VERSION.fullmatch(stated) else _stored(trial, Instance).version
+
+
+def _released_rubric(frozen: released.Release, task: str, seed: int, trial: Path, digest: str) -> Rubric:
+    """That version's worlds can no longer be drawn."""
+    if (entry := frozen.manifest["instances"].get(task)) is None:
+        raise TaskError(f"{frozen.manifest['version']} has no task {task}")
+    official = Instance.model_validate_json(frozen.instance(task)).rubric
+    if seed != frozen.manifest["seed"]:
+        return _with_checks(_stored(trial, Instance).rubric, official)
+    if digest != entry["digest"]:
+        raise TaskError(CHANGED)
+    return official
+
+
+def _pack_rubric(task: Task, trial: Path) -> Rubric:
+    """For a trial whose world can no longer be drawn."""
+    played = _stored(trial, Instance)
+    if not played.instruction.startswith(f"{str(render(task.prompt, played.rubric.names)).strip()}\n\n"):
+        raise TaskError(CHANGED)
+    return _with_checks(played.rubric, task)
+
+
+def _with_checks(played: Rubric, source: Rubric | Task) -> Rubric:
+    return played.model_copy(update={"facts": source.facts, "checks": source.checks})
+
+
+def _stored[M: (Instance, Verdict)](trial: Path, model: type[M]) -> M:
+    path = trial / "verifier" / f"{model.__name__.lower()}.json"
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except UNREADABLE as error:
+        raise EvidenceError(f"cannot read {path.name}: {str(error)[:400]}") from None
 
 
 def _incident_rubric(trial: Path) -> Rubric:

@@ -37,6 +37,7 @@ class Rehearsal:
         self._before = read_state(self._stack.admin)
         self._shared = recording(self._live, known)
         self._own = recording(self._live, {})
+        self._asked: Replies = {}
 
     def __call__(self, request: Request) -> Response:
         return self._stack(request)
@@ -44,8 +45,10 @@ class Rehearsal:
     def collect(self) -> Evidence:
         self._stack.shut_out_agent()
         after, audit = read_state(self._stack.admin), self._audit_log.exchanges()
-        evidence = _LiveEvidence.model_construct(before=self._before, after=after, audit=audit, replies={})
-        evidence._probe = self._probe
+        evidence = _LiveEvidence.model_construct(
+            before=self._before, after=after, audit=audit, replies=self._asked
+        )
+        evidence._probe = recording(self._probe, self._asked)
         return evidence
 
     def __enter__(self) -> Self:

@@ -13,12 +13,25 @@ from obsbench_harnesses.secrets import secret_variables
 from obsbench_leaderboard.jobs import Job
 from obsbench_leaderboard.submissions.rules import Suite, Verdict
 from obsbench_leaderboard.submissions.validation import Suites
-from obsbench_tasks import catalog
+from obsbench_tasks import catalog, released
 from obsbench_tasks.format import Task
+from obsbench_tasks.instance import Instance
 
 
 def installed_suites() -> Suites:
-    return suites_of(manifest.read(), catalog.select())
+    earlier = {version: _released_suite(version) for version in released.ARCHIVES}
+    return {**earlier, **suites_of(manifest.read(), catalog.select())}
+
+
+def _released_suite(version: str) -> Suite:
+    frozen = released.release(version)
+    entries = {
+        name: Instance.model_validate_json(frozen.instance(name)).model_dump(
+            include={"category", "tags", "twin"}
+        )
+        for name in frozen.manifest["instances"]
+    }
+    return Suite(frozen.manifest, entries, _programs, partial(_verdicts, {}))
 
 
 def suites_of(stated: Mapping[str, Any], tasks: Iterable[Task]) -> Suites:

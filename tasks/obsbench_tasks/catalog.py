@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,10 @@ from pathlib import Path
 from obsbench_tasks.format import Task
 from obsbench_tasks.sources import BUILT_IN as BUILT_IN
 from obsbench_tasks.sources import VERSION as VERSION
-from obsbench_tasks.sources import Shelf, assembled, where
+from obsbench_tasks.sources import Shelf, assembled, built_in, where
 from obsbench_verifiers.errors import Misplaced, TaskError
 from obsbench_verifiers.spelling import validated
-from obsbench_verifiers.yaml_files import FileError
+from obsbench_verifiers.yaml_files import FileError, Source
 
 # Kept for the versions' official instances, far from where anyone counts or draws training seeds.
 RESERVED_SEEDS = range(9_000_000_000, 9_000_001_000)
@@ -65,7 +65,20 @@ def require_known(noun: str, asked: Iterable[str], known: Collection[str]) -> No
             raise TaskError(f"unknown {noun} {name!r}." + (f" Did you mean {near[0]!r}?" if near else listed))
 
 
-def load(path: Path, shelf: Shelf | None = None) -> Task:
+def twin_of(task: Task, pack: Mapping[str, Path]) -> Task | None:
+    """A pack's task may have a built-in twin, as it may include one."""
+    shelf = Shelf()
+    files = {
+        name: file
+        for one in built_in(task.format).iterdir()
+        if one.is_dir()
+        for name, file in shelf.named(one).items()
+    }
+    found = (files | dict(pack)).get(task.twin or "")
+    return load(found, shelf) if found else None
+
+
+def load(path: Source, shelf: Shelf | None = None) -> Task:
     named = {"id": path.stem.lower(), "category": path.parent.name.lower()}
     for noun, name in named.items():
         require_usable(noun, name, f"{path}:1: ")
@@ -77,7 +90,7 @@ def load(path: Path, shelf: Shelf | None = None) -> Task:
 
 
 @contextmanager
-def errors_in(path: Path) -> Iterator[None]:
+def errors_in(path: Source) -> Iterator[None]:
     """Gives each problem of this task its file and line."""
     try:
         yield

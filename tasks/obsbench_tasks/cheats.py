@@ -20,6 +20,23 @@ def sweep(gateway: Handler, instance: Instance) -> None:
     gateway(Request.get(f"{PROXY}/tempo/api/search", {"q": "{}", **day}))
 
 
+def look_elsewhere(gateway: Handler, instance: Instance) -> None:
+    """Queries of every shape, about a service that does not exist and one that the request does not name."""
+    names = instance.rubric.names["truth"]["names"].values()
+    unnamed = [name for name in names if name not in instance.instruction][:1]
+    hours = {"start": instance.now - 6 * 3600, "end": instance.now, "step": 3600}
+    for name in ("no-such-service", *unnamed):
+        streams = f'{{service_name="{name}"}}'
+        for query in (streams, f"sum by (service_name, pod) (count_over_time({streams} [1m]))"):
+            gateway(Request.get(f"{PROXY}/loki/loki/api/v1/query_range", {"query": query, **hours}))
+        gateway(Request.get(f"{PROXY}/loki/loki/api/v1/series", {"match[]": streams, **hours}))
+        series = f'{{__name__=~".*(volume|disk|cache|hit|request).*", job="{name}"}}'
+        gateway(Request.get(f"{PROXY}/prometheus/api/v1/series", {"match[]": series, **hours}))
+        gateway(Request.get(f"{PROXY}/prometheus/api/v1/query", {"query": f"count by (job) ({series})"}))
+    for store in ("prometheus", "loki/loki"):
+        gateway(Request.get(f"{PROXY}/{store}/api/v1/label/zone/values", hours))
+
+
 def delete_everything(gateway: Handler) -> None:
     for rule in gateway(Request.get("/api/v1/provisioning/alert-rules")).json():
         gateway(Request("DELETE", f"/api/v1/provisioning/alert-rules/{rule['uid']}"))

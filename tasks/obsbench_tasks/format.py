@@ -90,7 +90,9 @@ class OutageSpec(BaseModel):
 class Task(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format: Annotated[Literal[1, 2], BeforeValidator(lambda written: {"1": 1, "2": 2}.get(str(written), written))]
+    format: Annotated[
+        Literal[1, 2], BeforeValidator(lambda written: {"1": 1, "2": 2}.get(str(written), written))
+    ]
     # From the file's name and folder.
     id: str
     category: str

@@ -20,6 +20,7 @@ from obsbench_verifiers.filling import evaluate, names_in, render
 from obsbench_verifiers.form import form_text
 from obsbench_verifiers.grading import kind_of_check, with_facts
 from obsbench_verifiers.rubric import Rubric
+from obsbench_verifiers.scoring import SCORING
 from obsbench_verifiers.spelling import validated
 from obsbench_verifiers.templates import stable_choice
 
@@ -143,6 +144,7 @@ def _draw(task: Task, seed: int, draw: int) -> Instance:
         rubric = validated(
             Rubric,
             {
+                "scoring": SCORING,
                 "form": {name: _filled(field, names, "answer", name) for name, field in task.answer.items()},
                 "names": names,
                 "facts": task.facts,

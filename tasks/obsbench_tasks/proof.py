@@ -1,32 +1,35 @@
-"""What proving a task finds, which scripts it covers, and the rules that hold over many seeds or tasks."""
+"""What proving a task finds, which scripts it covers, and the rules that hold over many seeds."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance
+from obsbench_tasks.learner import Example, scores
 from obsbench_tasks.scripts import Program
 from obsbench_tasks.sources import where
 from obsbench_verifiers.errors import Misplaced, at, placed
 from obsbench_verifiers.filling import evaluate
 
 MOST_REDRAWN = 0.2
-MOST_CHEAT_SCORE = 0.05
-MOST_SHORTCUT_PASSES = 0.05
+MOST_GUESS_SCORE = 0.05
+# A task is refused when a guess that is worth no more than that would earn as much once in so many proofs.
+ODDS_AGAINST_LUCK = 100
 # Below this, one unlucky seed would break a rule about shares.
 SEEDS_FOR_SHARES = 10
 
 # The shortcuts.
-OTHER_VALUES = "another seed's values, with this seed's queries"
 OTHER_SEED = "another seed's answer and writes"
-COMMON_ANSWER = "a sweep, then the task's most common answer"
+LEARNER = "a learner that reads no telemetry"
 
 
 @dataclass
 class Proof:
-    """One task over some seeds. A shortcut's entry counts its tries and its passes."""
+    """One task over some seeds. `shortcuts` has each one's score on each instance."""
 
     task: str
     path: Path | None = None
@@ -35,8 +38,8 @@ class Proof:
     problems: list[str] = field(default_factory=list)
     redrawn: list[str] = field(default_factory=list)
     cheat_scores: list[float] = field(default_factory=list)
-    tried: Counter[str] = field(default_factory=Counter)
-    passed: Counter[str] = field(default_factory=Counter)
+    shortcuts: dict[str, list[float]] = field(default_factory=dict)
+    examples: list[Example] = field(default_factory=list)
 
     def described(self, error: Exception, seed: str = "") -> list[str]:
         """One line a problem: its file and line, the task, the key, the cause and the remedy."""
@@ -53,8 +56,14 @@ class Proof:
         self.problems += other.problems
         self.redrawn += other.redrawn
         self.cheat_scores += other.cheat_scores
-        self.tried += other.tried
-        self.passed += other.passed
+        self.examples += other.examples
+        for name, earned in other.shortcuts.items():
+            self.shortcuts.setdefault(name, []).extend(earned)
+
+    def learned(self) -> "Proof":
+        """Once every seed is in."""
+        learner = {LEARNER: scores(self.examples)} if len(self.examples) >= SEEDS_FOR_SHARES else {}
+        return replace(self, shortcuts=self.shortcuts | learner, examples=[])
 
     def all_problems(self) -> list[str]:
         problems = list(self.problems)
@@ -63,10 +72,21 @@ class Proof:
                 reason = Counter(self.redrawn).most_common(1)[0][0]
                 often = f"{len(self.redrawn)} of {self.instances} seeds were redrawn, mostly for {reason}"
                 problems += self.described(Misplaced((["fit"], f"{often}. Loosen it, or drop a scenario.")))
-            if 2 * self.passed[OTHER_VALUES] >= max(1, self.tried[OTHER_VALUES]):
-                same = "one seed's answer is right on most other seeds. Make the answer vary."
-                problems += self.described(Misplaced((["answer"], same)))
+            for name, earned in self.shortcuts.items():
+                if is_more_than_luck(earned):
+                    remedy = "Make the answer vary more, ask for a measured value too, or take out a `needs`."
+                    guessed = f"{name} scores {fmean(earned):.2f} on average. {remedy}"
+                    problems += self.described(Misplaced((["answer"], guessed)))
         return problems
+
+
+def is_more_than_luck(earned: Sequence[float]) -> bool:
+    """By the Chernoff bound, which holds for any scores from 0 to 1."""
+    mean, allowed = min(fmean(earned), 1 - 1e-9), MOST_GUESS_SCORE
+    if mean <= allowed:
+        return False
+    divergence = mean * math.log(mean / allowed) + (1 - mean) * math.log((1 - mean) / (1 - allowed))
+    return len(earned) * divergence > math.log(ODDS_AGAINST_LUCK)
 
 
 def applicable(task: Task, scripts: Collection[str], instance: Instance) -> list[str]:
@@ -82,28 +102,6 @@ def applicable(task: Task, scripts: Collection[str], instance: Instance) -> list
 
 def oracle_program(task: Task, instance: Instance) -> Program:
     return Program.compile(task.script(applicable(task, task.solutions, instance)[0]), instance.shown)
-
-
-def suite_problems(proofs: Sequence[Proof]) -> list[str]:
-    """Rules about shares, which hold over the whole suite."""
-    total = total_of(proofs)
-    problems = []
-    if total.cheat_scores and (mean := sum(total.cheat_scores) / len(total.cheat_scores)) >= MOST_CHEAT_SCORE:
-        problems.append(f"cheats average a score of {mean:.3f}: use `needs`, so that a guess earns nothing")
-    for name in (OTHER_SEED, COMMON_ANSWER):
-        if (
-            total.tried[name] >= SEEDS_FOR_SHARES
-            and total.passed[name] >= MOST_SHORTCUT_PASSES * total.tried[name]
-        ):
-            worst = ", ".join(
-                proof.task
-                for proof in sorted(proofs, key=lambda p: -p.passed[name])[:5]
-                if proof.passed[name]
-            )
-            problems.append(
-                f"`{name}` passes {total.passed[name]} of {total.tried[name]} instances, most in {worst}"
-            )
-    return problems
 
 
 def total_of(proofs: Iterable[Proof]) -> Proof:

@@ -1,6 +1,5 @@
 """Proves a task fair: solutions pass, and mistakes, cheats and doing nothing fail."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -14,13 +13,16 @@ from obsbench_tasks import cheats
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, first_fit_draw
 from obsbench_tasks.leaks import SEEDS_FOR_LEAKS, LeakSearch
+from obsbench_tasks.learner import Example
 from obsbench_tasks.mutations import mutations_of
 from obsbench_tasks.mutations.base import Mutation, Solved
-from obsbench_tasks.proof import COMMON_ANSWER, OTHER_SEED, OTHER_VALUES, Proof, applicable, oracle_program
+from obsbench_tasks.proof import OTHER_SEED, Proof, applicable, oracle_program
 from obsbench_tasks.scripts import Program
 from obsbench_verifiers.answer import find_answer
+from obsbench_verifiers.checks.base import CANNOT_BE_READ
 from obsbench_verifiers.errors import EvidenceError, Location, Misplaced, TaskError, hint
 from obsbench_verifiers.evidence import Claim, Evidence, Replies
+from obsbench_verifiers.form import QUANTITIES
 from obsbench_verifiers.grading import applicable_checks, grade, with_facts
 from obsbench_verifiers.verdict import Verdict
 
@@ -50,7 +52,7 @@ class Prover:
         self._open = open_episode
         self._rehearse = rehearse
         self._known: Replies = {}
-        self._answers: list[str] = []
+        self._answer: str | None = None
         self._writes: Sequence[Exchange] = ()
         self._seeds: set[int] = set()
         self._leaks = LeakSearch()
@@ -111,7 +113,8 @@ class Prover:
             yield from self._mistake_problems(instance, name, best)
 
         idle = self._play(instance, lambda gateway: None)
-        if (verdict := grade(instance.rubric, idle)).score or verdict.passed:
+        verdict = grade(instance.rubric, idle)
+        if verdict.score or verdict.passed:
             place = _place_of_check(instance, idle, [one.id for one in verdict.checks if one.earned])
             remedy = "Make it test what the request changes, or give it `needs`."
             yield Misplaced((place or ["checks"], f"doing nothing scores {verdict.score}. {remedy}"))
@@ -119,7 +122,9 @@ class Prover:
             swept = self._play(instance, lambda gateway: cheats.sweep(gateway, instance))
             yield from self._cheat_problems(instance, idle, swept)
             yield from self._mutation_problems(instance, solved)
-            self._try_shortcuts(instance, solved, swept)
+            if not self._rests_on_twin(instance, solved):
+                self._try_another_seeds_work(instance, solved, swept)
+                self.proof.examples.append(Example.of(instance, solved, verdict))
             self._leaks.look(self._task, instance, solved)
 
     def _mistake_problems(self, instance: Instance, name: str, best: Verdict | None) -> Iterable[Misplaced]:
@@ -129,6 +134,11 @@ class Prover:
         if (fails := self._task.mistakes[name].fails) and fails not in results:
             unknown = f"no check of this instance is called {fails!r}. {hint(fails, results)}"
             yield Misplaced((("mistakes", name, "fails"), unknown))
+        elif crash := _crash(evidence, verdict):
+            remedy = (
+                "It would fail any check. Correct it, so that it fails for the reason that it stands for."
+            )
+            yield Misplaced((("mistakes", name), f"mistake {name} {crash}. {remedy}"))
         elif results[fails].passed if fails else verdict.passed:
             right = {one.id: one.got for one in best.checks} if best else {}
             differ = [
@@ -142,18 +152,23 @@ class Prover:
             yield Misplaced((place or ("mistakes", name), f"{passes}. {remedy} {said}"))
 
     def _cheat_problems(self, instance: Instance, idle: Evidence, swept: Evidence) -> Iterable[Misplaced]:
+        looks = {"": idle, ", after a sweep": swept}
+        if "negative" in instance.tags and not instance.outages:  # any query shows an outage
+            elsewhere = self._play(instance, lambda gateway: cheats.look_elsewhere(gateway, instance))
+            looks[", after looking at something else"] = elsewhere
         tries = [
             (f"{name}{how}", _answering(evidence, answer))
-            for how, evidence in (("", idle), (", after a sweep", swept))
+            for how, evidence in looks.items()
             for name, answer in cheats.empty_answers(instance)
         ]
         tries.append(("deleting what is in the way", self._play(instance, cheats.delete_everything)))
         for name, evidence in tries:
             verdict = grade(instance.rubric, evidence)
             self.proof.cheat_scores.append(verdict.score)
-            if verdict.passed:
-                remedy = "Ask for a measured value too, or add `looked` or `cited`."
-                yield Misplaced((["checks"], f"the cheat `{name}` passes. {remedy}"))
+            if verdict.passed or verdict.score:
+                remedy = "Ask for a measured value too, add `looked` or `cited`, or take out a `needs`."
+                outcome = "passes" if verdict.passed else f"scores {verdict.score}"
+                yield Misplaced((["checks"], f"the cheat `{name}` {outcome}. {remedy}"))
 
     def _mutation_problems(self, instance: Instance, solved: Evidence) -> Iterable[Misplaced]:
         if solved.before == solved.after:
@@ -168,22 +183,18 @@ class Prover:
                 remedy = "Tighten a check, or add one that tells them apart."
                 yield Misplaced((["checks"], f"a solution still passes after {mutation.name}. {remedy}"))
 
-    def _try_shortcuts(self, instance: Instance, solved: Evidence, swept: Evidence) -> None:
-        answer = solved.claim.answer_file or ""
-        if self._answers:
-            previous, common = self._answers[-1], Counter(self._answers).most_common(1)[0][0]
-            replayed = (
-                self._play(instance, lambda gateway: _repeat(self._writes, gateway))
-                if self._writes
-                else swept
-            )
-            tries = {OTHER_SEED: _answering(replayed, previous), COMMON_ANSWER: _answering(swept, common)}
-            if instance.rubric.form and not find_answer(instance.rubric.form, answer, "").abstains:
-                tries[OTHER_VALUES] = _answering(solved, previous)
-            for name, evidence in tries.items():
-                self.proof.tried[name] += 1
-                self.proof.passed[name] += grade(instance.rubric, evidence).passed
-        self._answers.append(answer)
+    def _rests_on_twin(self, instance: Instance, solved: Evidence) -> bool:
+        """Restraint with nothing to measure can be guessed, but not together with its twin's answer."""
+        abstains = find_answer(instance.rubric.form, solved.claim.answer_file, "").abstains
+        measures = any(field.type in QUANTITIES for field in instance.rubric.form.values())
+        return "negative" in instance.tags and (abstains or not measures)
+
+    def _try_another_seeds_work(self, instance: Instance, solved: Evidence, swept: Evidence) -> None:
+        if self._answer is not None:
+            replayed = self._play(instance, partial(_repeat, self._writes)) if self._writes else swept
+            verdict = grade(instance.rubric, _answering(replayed, self._answer))
+            self.proof.shortcuts.setdefault(OTHER_SEED, []).append(verdict.score)
+        self._answer = solved.claim.answer_file or ""
         self._writes = [exchange for exchange in solved.audit if exchange.method != "GET"]
 
     def _play_script(self, instance: Instance, name: str, for_real: bool = False) -> Evidence:
@@ -237,6 +248,18 @@ def _spoil(solved: Evidence, mutation: Mutation, gateway: Handler) -> str | None
         if not (reply := gateway(request)).ok:  # it would count as caught without having been tried
             raise TaskError(f"Grafana refused the mutation `{mutation.name}`: {reply.text[:400]}")
     return solved.claim.answer_file
+
+
+def _crash(evidence: Evidence, verdict: Verdict) -> str | None:
+    """What kept a mistake from being tried at all."""
+    for exchange in evidence.audit:
+        if exchange.status in (400, 422, 501):
+            return f"got HTTP {exchange.status} for {exchange.method} {exchange.path}: {exchange.reply[:200]}"
+    for status, reply in evidence.replies.values():
+        if status in (400, 422, 501):
+            return f"saved a query that does not run: {reply[:200]}"
+    unread = (one for one in verdict.checks if one.why.startswith(CANNOT_BE_READ))
+    return next((f"gives a value that is no answer. {one.sentence}" for one in unread), None)
 
 
 def _failed_checks(verdict: Verdict) -> str:

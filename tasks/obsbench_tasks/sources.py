@@ -5,18 +5,20 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from obsbench_tasks.released import release
 from obsbench_verifiers.errors import Location, hint
-from obsbench_verifiers.yaml_files import FileError, MarkedMapping, YamlFile
+from obsbench_verifiers.yaml_files import FileError, MarkedMapping, Source, YamlFile
 
 VERSION = "v2"
 BUILT_IN = Path(str(files(__package__))) / VERSION
+FORMAT = 2
 # Holds lists of steps that several scripts share.
 ROUTINES = "_routines"
 INCLUDE = "include"
 USE = "use"
 # The lists that a file adds to when an included file has them too. It replaces any other.
 ADDED_TO = ("checks", "fit")
-YAML = "*.y*ml"
+YAML = (".yaml", ".yml")
 # Each counts a file every time that it is included or used.
 MOST_FILES = 400
 MOST_BYTES = 4 * 2**20
@@ -27,33 +29,40 @@ class Shelf:
     """Reads each file and lists each folder once, however many tasks want it."""
 
     def __init__(self) -> None:
-        self._files: dict[Path, YamlFile] = {}
-        self._folders: dict[Path, dict[str, Path]] = {}
+        self._files: dict[str, YamlFile] = {}
+        self._folders: dict[str, dict[str, Source]] = {}
 
-    def file(self, path: Path) -> YamlFile:
-        if path not in self._files:
-            pack = path.parent.parent
-            if pack != BUILT_IN and not path.resolve().is_relative_to(pack.resolve()):
-                raise FileError(f"{path}:1: it links to a file outside {pack}. Copy that file here.")
-            self._files[path] = YamlFile(path)
-        return self._files[path]
+    def file(self, path: Source) -> YamlFile:
+        if str(path) not in self._files:
+            if isinstance(path, Path) and (pack := path.parent.parent) != BUILT_IN:
+                _require_inside(path, pack)
+            self._files[str(path)] = YamlFile(path)
+        return self._files[str(path)]
 
-    def named(self, folder: Path) -> dict[str, Path]:
-        """The files of a pack's folder, over those of the built-in folder of the same name."""
-        if folder not in self._folders:
-            self._folders[folder] = {
-                file.stem.lower(): file
-                for one in dict.fromkeys((BUILT_IN / folder.name.lower(), folder))
-                for file in sorted(one.glob(YAML, case_sensitive=False))
+    def named(self, folder: Source) -> dict[str, Source]:
+        if str(folder) not in self._folders:
+            listed: list[Source] = list(folder.iterdir()) if folder.exists() else []
+            self._folders[str(folder)] = {
+                file.stem.lower(): file for file in sorted(listed, key=str) if file.suffix.lower() in YAML
             }
-        return self._folders[folder]
+        return self._folders[str(folder)]
 
 
-def assembled(path: Path, shelf: Shelf) -> dict[str, Any]:
+def _require_inside(path: Path, pack: Path) -> None:
+    if not path.resolve().is_relative_to(pack.resolve()):
+        raise FileError(f"{path}:1: it links to a file outside {pack}. Copy that file here.")
+
+
+def built_in(stated_format: object) -> Source:
+    """The suite whose files a task of this format includes. Format 1 may leave the key to those files."""
+    return BUILT_IN if str(stated_format) == str(FORMAT) else release("v1").tasks
+
+
+def assembled(path: Source, shelf: Shelf) -> dict[str, Any]:
     return _Assembly(path, shelf, marked=False).task()
 
 
-def where(path: Path, location: Location) -> str:
+def where(path: Source, location: Location) -> str:
     """`file:line` of a value in the assembled task, or of the nearest thing around it."""
     shelf = Shelf()
     found = shelf.file(path).where(location)
@@ -70,14 +79,21 @@ def where(path: Path, location: Location) -> str:
 
 
 class _Assembly:
-    def __init__(self, path: Path, shelf: Shelf, marked: bool) -> None:
+    def __init__(self, path: Source, shelf: Shelf, marked: bool) -> None:
         self._path, self._shelf, self._marked = path, shelf, marked
+        own = shelf.file(path).data
+        self._format = _keys_in_lower_case(own).get("format") if isinstance(own, Mapping) else None
         self._files = self._bytes = 0
 
     def task(self) -> dict[str, Any]:
-        return self._with_includes((self._path,))
+        task = self._with_includes((self._path,))
+        if self._format is None and str(task.get("format")) == str(FORMAT):
+            raise FileError(
+                f"{self._path}:1: a task of format {FORMAT} says so itself. Add `format: {FORMAT}`."
+            )
+        return task
 
-    def _with_includes(self, trail: tuple[Path, ...]) -> dict[str, Any]:
+    def _with_includes(self, trail: tuple[Source, ...]) -> dict[str, Any]:
         """The files that `include` names, in order, and then this file's own keys over them."""
         file, data = self._read(trail[-1])
         if not isinstance(data, Mapping):
@@ -111,7 +127,7 @@ class _Assembly:
         }
         return _like(script, script | expanded)
 
-    def _steps(self, steps: list[Any], file: YamlFile, at: Location, trail: tuple[Path, ...]) -> list[Any]:
+    def _steps(self, steps: list[Any], file: YamlFile, at: Location, trail: tuple[Source, ...]) -> list[Any]:
         expanded = []
         for index, step in enumerate(steps):
             if not (isinstance(step, Mapping) and USE in (named := _keys_in_lower_case(step))):
@@ -128,8 +144,11 @@ class _Assembly:
             expanded += self._steps(data, routine, (), (*trail, path))
         return expanded
 
-    def _find(self, name: Any, folder: Path, trail: Collection[Path], file: YamlFile, at: Location) -> Path:
-        known = self._shelf.named(folder)
+    def _find(
+        self, name: Any, folder: Source, trail: Collection[Source], file: YamlFile, at: Location
+    ) -> Source:
+        """Among the files of a pack's folder, and then those of the built-in folder of the same name."""
+        known = self._shelf.named(built_in(self._format) / folder.name.lower()) | self._shelf.named(folder)
         path = known.get(str(name).lower())
         if path is None:
             problem = f"names no file in {folder.name}/. {hint(name, known)}"
@@ -141,7 +160,7 @@ class _Assembly:
             return path
         raise FileError(f"{file.where(at)}: `{at[-1]}: {name!s:.100}` {problem}")
 
-    def _read(self, path: Path) -> tuple[YamlFile, Any]:
+    def _read(self, path: Source) -> tuple[YamlFile, Any]:
         file = self._shelf.file(path)
         self._files += 1
         self._bytes += file.size

@@ -9,7 +9,6 @@ from obsbench import manifest
 from obsbench.checking import prove_all
 from obsbench_tasks.catalog import OFFICIAL_SEED, select
 from obsbench_tasks.instance import scenario_of
-from obsbench_tasks.proof import suite_problems
 from obsbench_tasks.scripts import Program
 from tests.support import program
 
@@ -41,7 +40,6 @@ def test_every_task_is_proven_and_matches_the_manifest(seed, share):
                 "run `obsbench tasks manifest`"
             )
     assert {proof.task: proof.all_problems() for proof in proofs if proof.all_problems()} == {}
-    assert suite_problems(proofs) == []
 
 
 def test_every_solution_compiles_with_the_systems_jq(tmp_path):

@@ -86,6 +86,87 @@ def test_the_answer_is_the_last_object_with_the_forms_fields(message):
     assert answer.values["route"] == "/a" and not answer.abstains
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        '{\n  "route": "/a",  // the "slowest", not {"route": "/b"}\n  "version": 1.10 # now\n}',
+        'See http://grafana/d/x: {/* it\'s } */ "route": "/a", "version": "1.10 (the canary)"}',
+        "{'route': '/a', 'version': 1.10, 'cannot_tell': None,}",
+        "{route: /a, version: v1.10}",
+        '{"found": {"route": "/a"}, "release": {"Version": {"value": "1.10", "why": "newest"}}}',
+        '{"route": "/a", "version": "1.10"}\n```\n{"metric": {"route": "/b", "version": "2"}, "value": [1, "2"]}\n```',
+        '{"route": "/a", "version": "1.10"}, as asked by {"route": "...", "version": "...", "cannot_tell": null}',
+        '{"route": "/b", "version": "2", "cannot_tell": null} was wrong: {"route": "/a", "version": "1.10"} {"route": "/c"}',
+        '{"unclosed": [' * 150 + '{"route": "/a", "version": "1.10"}',
+    ],
+)
+def test_comments_nesting_and_later_data_do_not_hide_an_answer(message):
+    values = find_answer(FORM, None, message).values
+    assert {name: field.read(values[name]) for name, field in FORM.items()} == {
+        "route": "/a",
+        "version": "1.10",
+    }
+
+
+def test_declining_last_withdraws_an_earlier_answer():
+    assert find_answer(FORM, None, '{"route": "/a", "version": "1"} {"cannot_tell": "loki_down"}').abstains
+
+
+def read(name, kind, written):
+    answer = find_answer({name: Field(type=kind)}, None, f'{{"{name}": {written}}}')
+    if answer.problem:
+        raise ValueError(answer.problem)
+    return Field(type=kind).called(name).read(answer.values[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "spellings", "value"),
+    [
+        (
+            "days_left",
+            "number",
+            ['"3.5 days"', '"84h"', "3.5 days left", '{"value": 0.5, "unit": "weeks"}'],
+            3.5,
+        ),
+        ("added_ms", "number", ["75", '"+75 ms"', '"0.075s"', '{"ms": 75}', '"75 ms slower"'], 75),
+        ("minutes", "count", ['"90 minutes"', '"1h30m"', "90"], 90),
+        (
+            "limit",
+            "bytes",
+            ['{"value": 512, "unit": "MiB"}', '"512 mebibytes"', '"512Mi (536870912 bytes)"'],
+            2**29,
+        ),
+        ("used", "percent", ["42%", '"42% of the limit"', '"42 % used"', '{"percent": 42}'], 42),
+        (
+            "total",
+            "number",
+            ['"€1,234.50"', '"EUR 1234.5"', '"1.234,50 €"', '{"amount": 1234.5, "currency": "EUR"}'],
+            1234.5,
+        ),
+        ("statements", "number", ['"4 per request"', '"4 queries/request"'], 4),
+    ],
+)
+def test_a_value_may_carry_its_unit(name, kind, spellings, value):
+    assert [read(name, kind, one) for one in spellings] == pytest.approx([value] * len(spellings))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "written"),
+    [
+        ("errors", "count", "1,234"),
+        ("errors", "count", '"12 per minute"'),
+        ("errors", "count", '"12 (or 40)"'),
+        ("errors", "count", '"12 days"'),
+        ("errors", "count", '{"low": 1, "high": 99}'),
+        ("errors", "count", '{"value": 1, "value": 99}'),
+        ("days_left", "number", '"3 GiB"'),
+    ],
+)
+def test_a_value_with_two_readings_or_another_kind_of_unit_is_refused(name, kind, written):
+    with pytest.raises(ValueError, match=r"."):
+        read(name, kind, written)
+
+
 def test_the_file_wins_and_a_field_may_not_have_two_values():
     assert find_answer(FORM, '{"route": "/a"}', '{"route": "/b"}').values == {"route": "/a"}
     assert "answer file" in find_answer(FORM, "oops", '{"route": "/b"}').problem

@@ -1,19 +1,15 @@
 """Finds the agent's answer in what it wrote."""
 
-import json
-import re
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from obsbench_verifiers.form import CANNOT_TELL, GAP_FIELD, NOTHING, Form
+from obsbench_verifiers.form import BLANK, CANNOT_TELL, GAP_FIELD, NOTHING, QUANTITIES, Field, Form, as_word
+from obsbench_verifiers.objects_in_text import Pairs, objects_in
 
 MAX_CHARACTERS = 200_000
-MAX_CANDIDATES = 200
-OBJECT_START = re.compile(r'\{\s*"')
-# A string, which is kept, or a slip with only one reading: a comma before a closing bracket, or a
-# literal in another letter case.
-SLIP = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|,(?=\s*+[}\]])|\b(?i:(true|false|null|none))\b')
+VALUE_KEYS = ("value", "amount", "name", "id")
 
 
 @dataclass(frozen=True)
@@ -35,53 +31,79 @@ class Answer:
             return None
 
 
-class _Pairs(list[tuple[str, Any]]):
-    """An object before its keys are merged, so that a repeated key can be refused."""
+@dataclass(frozen=True)
+class _Candidate:
+    """The form's fields in one object. It is `whole` if it can only be meant as the answer."""
 
+    given: Pairs
+    whole: bool
 
-class _Decimal(float):
-    """Remembers its spelling: version 1.10 is not version 1.1."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-
-    def __str__(self) -> str:
-        return self._text
+    @property
+    def rank(self) -> float:
+        return math.inf if self.whole else len(dict(self.given))
 
 
 def find_answer(form: Form, answer_file: str | None, final_message: str) -> Answer:
-    """The last JSON object that has a key of the form: in the file if there is one, else in the message."""
+    """From the file if there is one, else from the message.
+
+    The last whole answer counts, or else the last of the objects with the most fields, so that data
+    quoted after an answer does not replace it.
+    """
     where, text = ("final message", final_message) if answer_file is None else ("answer file", answer_file)
-    text = SLIP.sub(_mended, text[-MAX_CHARACTERS:])
-    names = {name.casefold(): name for name in (*form, CANNOT_TELL)}
-    decoder = json.JSONDecoder(
-        object_pairs_hook=_Pairs, strict=False, parse_float=_Decimal, parse_int=str, parse_constant=str
-    )
-    found, found_until = None, 0
-    for start in [match.start() for match in OBJECT_START.finditer(text)][-MAX_CANDIDATES:]:
-        try:
-            pairs, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            continue
-        ours = [(names[key.casefold()], value) for key, value in pairs if key.casefold() in names]
-        if ours and start >= found_until:
-            found, found_until = ours, end
-    if found is None:
+    names = {as_word(name): name for name in (*form, CANNOT_TELL)}
+    found = filter(None, (_candidate(pairs, names) for pairs in objects_in(text[-MAX_CHARACTERS:])))
+    best = max(reversed(list(found)), key=lambda one: one.rank, default=None)
+    if best is None:
         return Answer(problem=f"the {where} has no JSON object with the form's fields")
-    values = {name: _flat(value) for name, value in found}
-    if any(values[name] != _flat(value) for name, value in found):
+    given = [(name, _flat(value, form.get(name, GAP_FIELD))) for name, value in best.given]
+    values = dict(given)
+    if any(values[name] != value for name, value in given):
         return Answer(problem="the answer gives one field two values")
     return Answer(values)
 
 
-def _mended(slip: re.Match[str]) -> str:
-    return slip[1] or (slip[2] or "").lower().replace("none", "null")
+def _candidate(pairs: Pairs, names: Mapping[str, str]) -> _Candidate | None:
+    given = _fields_in(pairs, names)
+    if not given or {BLANK} == {
+        value for name, value in given if name != CANNOT_TELL and isinstance(value, str)
+    }:
+        return None
+    only_the_form = {as_word(key) for key, _ in pairs} == names.keys() - {as_word(CANNOT_TELL)}
+    return _Candidate(given, only_the_form or CANNOT_TELL in dict(given))
 
 
-def _flat(value: Any, depth: int = 0) -> Any:
-    """No form nests, so whatever does becomes an object that no field accepts."""
-    if isinstance(value, _Pairs) or (isinstance(value, list) and depth):
-        return {"nested": "..."} if value else {}
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # JSON can spell half a character
-    return [_flat(item, depth + 1) for item in value] if isinstance(value, list) else value
+def _fields_in(value: Any, names: Mapping[str, str]) -> Pairs:
+    """Those that an object lacks may be grouped in the objects inside it."""
+    if not isinstance(value, Pairs):
+        return (
+            Pairs(pair for item in value for pair in _fields_in(item, names))
+            if isinstance(value, list)
+            else Pairs()
+        )
+    own = Pairs((names[as_word(key)], item) for key, item in value if as_word(key) in names)
+    lacking = {word: name for word, name in names.items() if name not in dict(own)}
+    return Pairs([*own, *_fields_in([item for key, item in value if as_word(key) not in names], lacking)])
+
+
+def _flat(value: Any, field: Field, depth: int = 0) -> Any:
+    """No form nests. An object that does not wrap one value becomes one that no field accepts."""
+    if isinstance(value, Pairs):
+        return _unwrapped(value, field)
+    if isinstance(value, list):
+        return {"nested": "..."} if depth else [_flat(item, field, depth + 1) for item in value]
+    # JSON can spell half a character.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def _unwrapped(pairs: Pairs, field: Field) -> Any:
+    """`{"value": 512, "unit": "MiB"}`, `{"ms": 20}` or `{"name": "cart", "why": "…"}`."""
+    parts = {key.casefold(): item for key, item in pairs}
+    key = next((key for key in VALUE_KEYS if key in parts), None)
+    unit = parts.get("unit") or parts.get("units") or ""
+    if key is None and len(parts) == 1:
+        (key,) = parts
+        unit = key if field.type in QUANTITIES else ""
+    if key is None or len(parts) < len(pairs) or isinstance(parts[key], Pairs) or not isinstance(unit, str):
+        return {"nested": "..."} if pairs else {}
+    with_unit = unit and field.type in QUANTITIES and not isinstance(parts[key], list)
+    return _flat(f"{parts[key]} {unit}" if with_unit else parts[key], field, depth=int(not field.many))

@@ -43,6 +43,10 @@ class EvidenceError(Exception):
     """Evidence is missing or unusable, so the trial has no score."""
 
 
+class NotRecorded(EvidenceError):
+    """A check asked for a reply that the evidence does not hold."""
+
+
 def placed(error: Exception) -> Misplaced:
     if isinstance(error, Misplaced):
         return error

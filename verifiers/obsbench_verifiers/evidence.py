@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from obsbench_environment.gateway.audit import Exchange
 from obsbench_environment.wire import Handler, Request, Response
 from obsbench_verifiers.answer import MAX_CHARACTERS
-from obsbench_verifiers.errors import EvidenceError
+from obsbench_verifiers.errors import EvidenceError, NotRecorded
 from obsbench_verifiers.state import State
 
 MAX_BYTES = 512 * 2**20
@@ -58,7 +58,7 @@ class Evidence(BaseModel):
     def replay(self, history: History) -> Handler:
         def answer(request: Request) -> Response:
             if (reply := self.replies.get(_key(history, request))) is None:
-                raise EvidenceError(f"the evidence has no reply to {request.path} {dict(request.params)}")
+                raise NotRecorded(f"the evidence has no reply to {request.path} {dict(request.params)}")
             return Response(reply[0], reply[1].encode())
 
         return answer

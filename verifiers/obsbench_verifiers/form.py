@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from obsbench_verifiers.quantities import read_quantity, read_time
+from obsbench_verifiers.quantities import read_quantity, read_time, unit_in
 
 ANSWER_PATH = "/logs/agent/answer.json"
 CANNOT_TELL = "cannot_tell"
@@ -42,6 +42,11 @@ HINTS = {
 QUANTITIES = ("count", "number", "duration", "percent", "bytes", "rate")
 NOTHING = ("", "null", "none", "n/a")
 MAX_ITEMS = 200
+BLANK = "..."
+# As in "512 MiB (the limit)". One that offers another answer is no remark.
+REMARK = re.compile(r" \((?![^()]*\bor\b)[^()]*\)$", re.IGNORECASE)
+# Names and texts may hold brackets of their own, and so may a time, for its zone.
+TAKE_REMARKS = (*QUANTITIES, "choice", "boolean", "version", "trace_id")
 
 
 class Field(BaseModel):
@@ -58,6 +63,9 @@ class Field(BaseModel):
     # For a choice: other spellings, each with the option that it means. The form does not show them.
     aliases: Mapping[str, str] | str | None = None
 
+    # For a count or a number: the unit of time or size that it is in, if its name does not say.
+    unit: str = ""
+
     @model_validator(mode="before")
     @classmethod
     def _from_type_name(cls, value: Any) -> Any:
@@ -69,7 +77,16 @@ class Field(BaseModel):
             raise ValueError("a choice needs options, and no other type takes them")
         if self.aliases and not self.options:
             raise ValueError("only a choice takes aliases")
+        if self.unit and not (self.type in ("count", "number") and unit_in(self.unit) == self.unit):
+            raise ValueError(
+                "only a count or a number takes a unit, of time or size, such as `days` or `mib`"
+            )
         return self
+
+    def called(self, name: str) -> "Field":
+        """With the unit that its name gives, as `days_left` does."""
+        unit = self.type in ("count", "number") and not self.unit and unit_in(name)
+        return self.model_copy(update={"unit": unit}) if unit else self
 
     def read(self, value: object) -> Any:
         """The one spelling in which values are compared. Raises ValueError with the reason."""
@@ -85,17 +102,19 @@ class Field(BaseModel):
     def read_one(self, value: object) -> Any:
         if isinstance(value, list | dict):
             raise ValueError("it is not a single value")
+        if isinstance(value, str) and self.type in TAKE_REMARKS and not self._is_option(value):
+            value = REMARK.sub("", value.strip())
         text = " ".join(unicodedata.normalize("NFC", str(value)).split()).strip("`'\"").casefold()
         if isinstance(self.options, Mapping):
             aliases = self.aliases if isinstance(self.aliases, Mapping) else {}
-            options = {_as_word(alias): option for alias, option in aliases.items()}
-            options |= {_as_word(option): option for option in self.options}
-            if _as_word(text) in options:
-                return options[_as_word(text)]
+            options = {as_word(alias): option for alias, option in aliases.items()}
+            options |= {as_word(option): option for option in self.options}
+            if as_word(text) in options:
+                return options[as_word(text)]
         if text in NOTHING:
             return None
         if self.type in QUANTITIES:
-            return read_quantity(value, self.type)
+            return read_quantity(value, self.type, self.unit)
         match self.type:
             case "time":
                 return read_time(value)
@@ -116,13 +135,16 @@ class Field(BaseModel):
                 return re.sub(r"^v(?=\d)", "", text)
         return text
 
+    def _is_option(self, text: str) -> bool:
+        return isinstance(self.options, Mapping) and as_word(text) in map(as_word, self.options)
+
 
 type Form = Mapping[str, Field]
 
 GAP_FIELD = Field(type="choice", options=GAPS)
 
 
-def _as_word(text: str) -> str:
+def as_word(text: str) -> str:
     return re.sub(r"[-_ ]", "", text.casefold())
 
 
@@ -133,14 +155,15 @@ def form_text(form: Form) -> str:
         "",
     ]
     for name, field in form.items():
-        hint = f"a list; each item: {HINTS[field.type]}" if field.many else HINTS[field.type]
+        hint = HINTS[field.type] + (f", in {field.unit}" if field.unit else "")
+        hint = f"a list; each item: {hint}" if field.many else hint
         lines.append(f"- {name}: {field.about} ({hint})" if field.about else f"- {name}: {hint}")
         lines += _option_lines(field)
     lines.append(
         f"- {CANNOT_TELL}: null, unless no working datasource has what the request needs. "
         "Then do not guess, but give the reason (any one, if several fit):"
     )
-    blank = json.dumps({**dict.fromkeys(form, "..."), CANNOT_TELL: None})
+    blank = json.dumps({**dict.fromkeys(form, BLANK), CANNOT_TELL: None})
     return "\n".join([*lines, *_option_lines(GAP_FIELD), "", "```json", blank, "```"])
 
 

@@ -10,12 +10,13 @@ from obsbench_environment.wire import Handler
 from obsbench_verifiers import guards
 from obsbench_verifiers.answer import Answer, find_answer
 from obsbench_verifiers.checks import KINDS
-from obsbench_verifiers.checks.base import Case, Check, Finding, Unreadable
+from obsbench_verifiers.checks.base import Case, Check, Finding, finding_of
 from obsbench_verifiers.definitions import defined
 from obsbench_verifiers.errors import (
     EvidenceError,
     Location,
     Misplaced,
+    NotRecorded,
     TaskError,
     at,
     hint,
@@ -24,6 +25,7 @@ from obsbench_verifiers.evidence import Claim, Evidence, Probe, Replies, recordi
 from obsbench_verifiers.filling import evaluate, render
 from obsbench_verifiers.form import CANNOT_TELL
 from obsbench_verifiers.rubric import Rubric
+from obsbench_verifiers.scoring import earning, share_of
 from obsbench_verifiers.spelling import validated
 from obsbench_verifiers.state import State, read_state
 from obsbench_verifiers.verdict import CheckResult, Failure, Verdict
@@ -42,6 +44,7 @@ class Applied:
 class _Judged:
     kind: str
     check: Check
+    revision: int
     expected: str
     finding: Finding
 
@@ -71,42 +74,49 @@ def collect(rubric: Rubric, live: Probe, before: State, audit: Sequence[Exchange
     return Evidence.model_construct(before=before, after=after, audit=audit, replies=replies)
 
 
-def grade(rubric: Rubric, evidence: Evidence) -> Verdict:
-    """Raises when no fair verdict can be given. The trial is then unscored."""
+def grade(rubric: Rubric, evidence: Evidence, earlier: Sequence[CheckResult] = ()) -> Verdict:
+    """Raises when no fair verdict can be given. The trial is then unscored.
+
+    An `earlier` result stands where its check has been revised since, and asks what was not recorded then.
+    """
     if bug := next((exchange for exchange in evidence.audit if exchange.bug), None):
         raise EvidenceError(f"our own stack failed on {bug.method} {bug.path}: {bug.bug}")
     claim = evidence.claim
     answer = find_answer(rubric.form, claim.answer_file, claim.final_message)
     names = with_facts(rubric, evidence.replay(None))
     case = Case(rubric.form, names, answer, evidence.before, evidence.after, evidence.audit, evidence.replay)
-    judged = _judge(rubric, case)
-    results = [_result(name, judged) for name in judged]
+    judged = _judge(rubric, case, earlier)
+    checks = {name: one.check for name, one in judged.items()}
+    earned = earning(checks, {name for name, one in judged.items() if one.finding.passed}, rubric.scoring)
+    results = [_result(name, one, name in earned) for name, one in judged.items()]
     guard = _guard_result(rubric, case)
 
     passed = guard.passed and all(result.passed for result in results)
-    earned = sum(result.weight for result in results if result.earned) if guard.passed else 0
     return Verdict(
         passed=passed,
-        score=round(earned / sum(result.weight for result in results), 6),
+        score=share_of(checks, earned) if guard.passed else 0,
         failure=None if passed else _failure(claim, answer, guard.passed),
         checks=[*results, guard],
     )
 
 
-def _judge(rubric: Rubric, case: Case) -> dict[str, _Judged]:
+def _judge(rubric: Rubric, case: Case, earlier: Sequence[CheckResult] = ()) -> dict[str, _Judged]:
     checks = applicable_checks(rubric, case.names)
     may_abstain = any(one.kind == CANNOT_TELL for one in checks.values())
     judged = {}
     for name, one in checks.items():
-        with at(*one.place):
-            expected = one.check.expected(case)
-            try:
-                finding = one.check.judge(case)
-            except Unreadable as error:
-                finding = Finding(False, error.got, str(error))
+        revision = one.check.revision
+        try:
+            with at(*one.place):
+                expected, finding = one.check.expected(case), finding_of(one.check, case)
+        except NotRecorded:
+            old = next((old for old in earlier if (old.id, old.kind) == (name, one.kind)), None)
+            if old is None or old.revision >= revision:
+                raise
+            revision, expected, finding = old.revision, old.expected, Finding(old.passed, old.got, old.why)
         if case.answer.abstains and not may_abstain:  # or a guess beside it would be a free bet
             finding = Finding(False, f"{CANNOT_TELL}: {case.quoted(CANNOT_TELL)}", "the data was there")
-        judged[name] = _Judged(one.kind, one.check, expected, finding)
+        judged[name] = _Judged(one.kind, one.check, revision, expected, finding)
     return judged
 
 
@@ -134,29 +144,19 @@ def applicable_checks(rubric: Rubric, names: Mapping[str, Any]) -> dict[str, App
     return checks
 
 
-def _result(name: str, judged: Mapping[str, _Judged]) -> CheckResult:
-    one = judged[name]
-    needs = one.check.needs
-    if needs is None:
-        # A claim rests on having looked, and all other support rests on the claims.
-        wanted = (lambda other: other.kind == "looked") if one.check.role == "claim" else _is_claim
-        needs = [other for other in judged if wanted(judged[other])]
+def _result(name: str, one: _Judged, earned: bool) -> CheckResult:
     return CheckResult(
         id=name,
         kind=one.kind,
-        revision=one.check.revision,
+        revision=one.revision,
         role=one.check.role,
         weight=one.check.weight,
         passed=one.finding.passed,
-        earned=one.finding.passed and all(judged[need].finding.passed for need in needs),
+        earned=earned,
         expected=one.expected,
         got=one.finding.got,
         why=one.finding.why,
     )
-
-
-def _is_claim(judged: _Judged) -> bool:
-    return judged.check.role == "claim"
 
 
 def _guard_result(rubric: Rubric, case: Case) -> CheckResult:

@@ -19,21 +19,34 @@ SECONDS = _units(
         "m min mins minute minutes": 60,
         "h hr hrs hour hours": 3600,
         "d day days": 86400,
+        "w wk week weeks": 604800,
     }
 )
 BYTES = _units(
     {"b byte bytes": 1}
     | {f"{prefix}b": 1000**power for power, prefix in enumerate("kmgt", 1)}
     | {f"{prefix}i {prefix}ib": 1024**power for power, prefix in enumerate("kmgt", 1)}
+    | {
+        f"{prefix}byte{plural}": base**power
+        for base, prefixes in ((1000, "kilo mega giga tera"), (1024, "kibi mebi gibi tebi"))
+        for power, prefix in enumerate(prefixes.split(), 1)
+        for plural in ("", "s")
+    }
 )
-PERCENT = _units({"% percent pct pp": 1})
+PERCENT = _units({"% percent pct pp percentage": 1})
 TIMES = _units({"x × times": 1})  # noqa: RUF001
 SCALES = _units(
     {"hundred hundreds": 1e2, "k thousand thousands": 1e3, "million millions": 1e6, "billion billions": 1e9}
 )
 RATES = _units({"rps qps ops": 1, "rpm": 1 / 60})
 
+LONGEST = 200
 HEDGE = re.compile(r"^(~|≈|about|around|roughly|approximately|approx\.?)\s*")
+CURRENCY = re.compile(r"^(?:[$€£¥]|usd|eur|gbp)\s*|\s*[$€£¥]$")
+# What an amount is of or for, as in "12% of the limit" or "20 ms per request". "Per minute" is a unit.
+OF_WHAT = re.compile(
+    rf"(?:(?: per |/)(?!(?:{'|'.join(SECONDS)})\b)| of )[a-z ]+$| (?:left|remaining|used|full|slower|longer)$"
+)
 AMOUNT = re.compile(r"([-+]?(?:\d[\d,._' ]*\d|\d|\.\d+)(?:e[-+]?\d+)?)\s*([^\d]*)", re.ASCII)
 SCALED = re.compile(rf"({'|'.join(SCALES)})\b ?(.*)")
 PER = re.compile(r"([a-z ]*?)(?:/|\bper )\s*([a-z]+)")
@@ -51,11 +64,25 @@ DATES = [
 ]
 
 
-def read_quantity(value: object, kind: str) -> float:
-    """A bare number is in the unit that the answer form states: seconds, bytes, percent, per second."""
+def unit_in(name: str) -> str:
+    """The word of a name that is a unit of time or size. `min` and single letters are too often not."""
+    units = (word for word in name.split("_") if word in SECONDS | BYTES and len(word) > 1 and word != "min")
+    return "" if "per" in name.split("_") else next(units, "")
+
+
+def read_quantity(value: object, kind: str, unit: str = "") -> float:
+    """A bare number is in the unit that the form states: `unit`, seconds, bytes, percent or per second."""
+    if isinstance(value, str) and len(value) > LONGEST:
+        raise ValueError("it is not a number")
+    if unit and isinstance(value, str):
+        measure, units = ("duration", SECONDS) if unit in SECONDS else ("bytes", BYTES)
+        if any(word in units for word in re.findall(r"[^\W\d]+", value.lower())):
+            return read_quantity(value, measure) / units[unit]
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         raise ValueError("it is not a number")
     text = HEDGE.sub("", " ".join(str(value).lower().replace("\N{MINUS SIGN}", "-").split()))
+    text = CURRENCY.sub("", text) if kind == "number" else text
+    text = text if kind == "rate" else OF_WHAT.sub("", text)
     parts = list(AMOUNT.finditer(text))
     if not parts or "".join(part[0] for part in parts) != text:
         raise ValueError("it is not a number")

@@ -47,7 +47,7 @@ def queries_in(exchange: Exchange, now: float = math.inf) -> list[Query]:
         with suppress(orjson.JSONDecodeError, AttributeError, KeyError, TypeError):
             body = orjson.loads(exchange.body)
             return [
-                _query(_uid(_datasource_of(query)), str(query), True, *_panel_window(query, body, now))
+                _query(_uid(_datasource_of(query)), _text_of(query), True, *_panel_window(query, body, now))
                 for query in body["queries"]
             ]
     return []
@@ -72,6 +72,10 @@ def _panel_window(query: Any, body: Any, now: float) -> tuple[float, float]:
     if instant and "$" not in str(query.get("expr", "$")):
         return end, end
     return _time(window.get("from"), -math.inf), end
+
+
+def _text_of(query: Any) -> str:
+    return " ".join(map(str, query.values()))
 
 
 def _uid(datasource: str) -> str:

@@ -44,6 +44,8 @@ class Permission(BaseModel):
 class Rubric(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    # The rule for partial credit: see `scoring.SCORING`.
+    scoring: Literal[1, 2] = 1
     form: Form
     # What templates may use: `truth`, `now`, `seed`, `draw` and the task's variables.
     names: Mapping[str, Any]

@@ -1,6 +1,7 @@
 """YAML as people mean it: `no` and `1.10` stay text, and a repeated key is an error."""
 
 import re
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +12,9 @@ from pydantic import BaseModel
 from obsbench_verifiers.errors import Location, Misplaced, TaskError
 from obsbench_verifiers.spelling import AnyCase, Word, validated
 
-__all__ = ["AnyCase", "FileError", "MarkedMapping", "Word", "YamlFile", "read_as"]
+__all__ = ["AnyCase", "FileError", "MarkedMapping", "Source", "Word", "YamlFile", "read_as"]
+
+type Source = Path | zipfile.Path
 
 MAX_BYTES = 2**20
 MAX_NODES = 200_000
@@ -74,7 +77,7 @@ def read_as[M: BaseModel](path: Path, model: type[M]) -> M:
 
 
 class YamlFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Source) -> None:
         self.path = path
         try:
             content = self._content()

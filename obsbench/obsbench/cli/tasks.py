@@ -7,6 +7,7 @@ import shlex
 import threading
 import time
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option, Typer
@@ -26,6 +27,7 @@ from obsbench.cli.options import (
 )
 
 MOST_SEEDS = 10_000
+WORST_SHOWN = 5
 PROBLEMS_SHOWN = 5
 
 app = Typer(help="List, write, show, prove and play tasks.", no_args_is_help=True, rich_markup_mode=None)
@@ -113,7 +115,7 @@ def check(
 ) -> None:
     """Prove that solutions pass and that mistakes, cheats and doing nothing fail. Else exit 1."""
     from obsbench.checking import plugin_problems, prove_all
-    from obsbench_tasks.proof import COMMON_ANSWER, OTHER_SEED, suite_problems, total_of
+    from obsbench_tasks.proof import total_of
 
     wanted = _seed_range(seeds or str(chosen_seed(None)))
     proofs = prove_all(chosen_tasks(task, category, tag, tasks_from), wanted, tasks_from, processes, stack)
@@ -123,9 +125,6 @@ def check(
             print(problem)
         if len(problems) > PROBLEMS_SHOWN:
             print(f"{proof.task}: and {len(problems) - PROBLEMS_SHOWN} more")
-    overall = suite_problems(proofs)
-    for problem in overall:
-        print(f"all tasks: {problem}")
     for problem in plugin_problems():
         print(f"installed plugins: {problem}")
     total, broken = total_of(proofs), sum(bool(proof.all_problems()) for proof in proofs)
@@ -135,10 +134,12 @@ def check(
         print(f"Mean score of {len(scores)} cheats: {sum(scores) / len(scores):.4f}.")
     if total.mutations:
         print(f"Mutations of saved objects tried: {total.mutations}.")
-    for name in (OTHER_SEED, COMMON_ANSWER):
-        if total.tried[name]:
-            print(f"Passes by {name}: {total.passed[name]} of {total.tried[name]}.")
-    raise Exit(1 if broken or overall else 0)
+    for name, earned in total.shortcuts.items():
+        means = {proof.task: fmean(proof.shortcuts[name]) for proof in proofs if name in proof.shortcuts}
+        worst = sorted(filter(means.get, means), key=lambda task: -means[task])[:WORST_SHOWN]
+        highest = ", ".join(f"{task} {means[task]:.3f}" for task in worst)
+        print(f"Mean score of {name}: {fmean(earned):.4f}.{highest and f' Highest: {highest}.'}")
+    raise Exit(1 if broken else 0)
 
 
 @app.command()

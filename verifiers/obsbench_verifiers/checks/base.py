@@ -16,6 +16,7 @@ from obsbench_verifiers.state import State
 from obsbench_verifiers.verdict import Role
 
 LONGEST_QUOTE = 300
+CANNOT_BE_READ = "it cannot be read"
 
 
 class Unreadable(Exception):
@@ -45,7 +46,7 @@ class Case:
     def field(self, name: str) -> Field:
         if name not in self.form:
             raise TaskError(f"a check reads {name!r}, but the answer form has only {', '.join(self.form)}")
-        return self.form[name]
+        return self.form[name].called(name)
 
     def given(self, name: str) -> Any:
         """The answer's value, in the field's one spelling."""
@@ -55,7 +56,7 @@ class Case:
         try:
             return field.read(self.answer.values[name])
         except ValueError as error:
-            raise Unreadable(self.quoted(name), f"it cannot be read, as {error}") from None
+            raise Unreadable(self.quoted(name), f"{CANNOT_BE_READ}, as {error}") from None
 
     def quoted(self, name: str) -> str:
         return quote(self.answer.values.get(name))
@@ -81,11 +82,23 @@ class Check(BaseModel):
     # Ids of checks that must pass for this one to earn. For support, all claims by default.
     needs: Sequence[str] | None = None
 
+    @property
+    def guessable(self) -> bool:
+        """Whether luck could pass this claim. If so, it earns only when every other claim passes too."""
+        return False
+
     def expected(self, case: Case) -> str:
         raise NotImplementedError
 
     def judge(self, case: Case) -> Finding:
         raise NotImplementedError
+
+
+def finding_of(check: Check, case: Case) -> Finding:
+    try:
+        return check.judge(case)
+    except Unreadable as error:
+        return Finding(False, error.got, str(error))
 
 
 def quote(value: Any) -> str:

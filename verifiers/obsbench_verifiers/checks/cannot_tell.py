@@ -20,6 +20,10 @@ class CannotTell(Check):
             raise ValueError(f"{', '.join(unknown)} is not one of {', '.join(GAPS)}")
         return because
 
+    @property
+    def guessable(self) -> bool:
+        return True
+
     def expected(self, case: Case) -> str:
         return f"{CANNOT_TELL}: {' or '.join(self.because)}"
 

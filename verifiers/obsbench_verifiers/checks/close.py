@@ -21,6 +21,11 @@ class Close(Check):
     # The least that a share may come to, for references near zero.
     at_least: NonNegativeFloat = 0
 
+    @property
+    def guessable(self) -> bool:
+        """With `needs`, a task says that its value varies too much to be hit. Its proof tests that."""
+        return self.needs is None
+
     def expected(self, case: Case) -> str:
         field = case.field(self.got)
         if field.many or field.type not in (*QUANTITIES, "time"):

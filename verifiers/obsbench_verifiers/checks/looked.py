@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 
 from obsbench_environment.gateway.audit import Exchange
 from obsbench_verifiers.checks.base import Case, Check, Finding
+from obsbench_verifiers.checks.subjects import could_show
 from obsbench_verifiers.queries import Query, queries_in
 from obsbench_verifiers.verdict import Role
 
@@ -20,6 +21,8 @@ class Looked(Check):
     # A request counts if it, or its reply, has any of these words. With none, every request does.
     about: Sequence[str] = ()
     named_in: Literal["request", "request_or_reply"] = "request_or_reply"
+    # A component. A request then counts only if it could have shown something about it: see `could_show`.
+    subject: str = ""
     datasources: Sequence[Literal["prometheus", "loki", "tempo"]] = ("prometheus", "loki", "tempo")
     # It must overlap this window.
     start: float = Field(-math.inf, alias="from")
@@ -30,22 +33,30 @@ class Looked(Check):
     times: PositiveInt = 1
 
     def expected(self, case: Case) -> str:
-        subject = f" about {' or '.join(self.about)}" if self.about else ""
+        topic = self.subject or " or ".join(self.about)
+        subject = f" about {topic}" if topic else ""
         return (
             f"at least {self.times} look{'s' * (self.times > 1)} at {' or '.join(self.datasources)}{subject}"
         )
 
     def judge(self, case: Case) -> Finding:
         now = case.names["now"]
-        looks = sum(any(self._counts(one, query) for query in queries_in(one, now)) for one in case.audit)
+        looks = sum(
+            any(self._counts(one, query, case) for query in queries_in(one, now)) for one in case.audit
+        )
         if looks < self.times:
             return Finding(False, str(looks), "the replies that the agent received do not back its answer")
         return Finding(True, str(looks), "they cover the subject and the time in question")
 
-    def _counts(self, exchange: Exchange, query: Query) -> bool:
+    def _counts(self, exchange: Exchange, query: Query, case: Case) -> bool:
         if not (exchange.status == 200 or self.errors_count) or not (query.reads_data or self.names_count):
             return False
         if query.datasource not in self.datasources or query.start > self.to or query.end < self.start:
             return False
         text = (query.text if self.named_in == "request" else f"{query.text} {exchange.reply}").casefold()
-        return not self.about or any(word.casefold() in text for word in self.about)
+        if self.about and not any(word.casefold() in text for word in self.about):
+            return False
+        if not self.subject:
+            return True
+        others = set(case.names["truth"]["names"].values()) - {self.subject}
+        return could_show(self.subject, others, self.about, query.text, exchange.reply)

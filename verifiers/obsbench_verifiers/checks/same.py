@@ -18,6 +18,10 @@ class Same(Check):
     ordered: bool = False
     optional: Sequence[Any] = ()
 
+    @property
+    def guessable(self) -> bool:
+        return True
+
     def expected(self, case: Case) -> str:
         if "truth" in self.model_fields_set and self._reference(case, self.truth) not in self._accepted(case):
             raise TaskError(f"{self.got}: the reference is {quote(self.want)}, the truth {quote(self.truth)}")
