@@ -4,9 +4,9 @@ from .chance import Dice
 from .effects import ALWAYS, Block, Fail, Failure, Restart, Say, ScrapeGap, Slow, When, Where
 from .site import HISTORY, JOBS
 from .stage import HOUR, MINUTE, Stage
-from .topology import APPS, POSTGRES, roles_of
+from .topology import APPS, POSTGRES, WORKERS, roles_of
 
-# Each with its usual share of the calls. The seed makes it up to twice as rare or as common.
+# Each with its usual share of the calls. The seed makes it rarer or more common.
 # fmt: off
 _EVERYDAY_FAILURES = (
     ("gateway", 0.002, Failure(429, "rate_limited", "client $ip is over its request quota")),
@@ -34,9 +34,9 @@ _EVERYDAY_FAILURES = (
     ("inventory", 0.0005, Failure(500, "bin_unmapped", "no warehouse bin is mapped to $sku")),
     ("orders", 0.0008, Failure(500, "encode_failed", "order snapshot for $user exceeds the size limit")),
     ("shipping", 0.0008, Failure(500, "parcel_invalid", "parcel dimensions of $sku are missing")),
-    ("fulfilment", 0.0015, Failure(500, "java.util.NoSuchElementException",
+    ("fulfilment", 0.003, Failure(500, "java.util.NoSuchElementException",
                                    "no pick route for order $order", "planRoute")),
-    ("notifications", 0.002, Failure(500, "TemplateError", "'first_name' is undefined", "render_receipt")),
+    ("notifications", 0.003, Failure(500, "TemplateError", "'first_name' is undefined", "render_receipt")),
     ("inventory_db.reserve", 0.0006, Failure(500, "40P01", "deadlock detected")),
     ("orders_db.insert", 0.0004, Failure(500, "23505", "duplicate key value violates unique constraint")),
     ("payment_provider", 0.014, Failure(402, "card_declined", "402 Declined: card_declined")),
@@ -83,7 +83,9 @@ def add_everyday_noise(stage: Stage, *, lull: bool = False) -> None:
         end = HISTORY - stage.dice.integer(HOUR, 4 * HOUR)
         when = When(0, period=end, duty=1 - 40 * MINUTE / end)
     for target, share, failure in _EVERYDAY_FAILURES:
-        stage.add(Fail(Where(target), when, failure, share * dice.between(0.7, 1.4) ** 2))
+        stage.add(
+            Fail(Where(target), when, failure, share * dice.around(0.5, 6 if target in WORKERS else 2.2))
+        )
     for role, level, per_minute, message in _CHATTER:
         stage.add(Say(Where(role), ALWAYS, level, message, per_minute * dice.between(0.5, 2)))
     for role in ("catalog", "cart", "pricing", "inventory", "carrier"):

@@ -40,6 +40,10 @@ class Dice:
     def between(self, low: float, high: float) -> float:
         return round(low + (high - low) * float(self.state.random_sample()), 6)
 
+    def around(self, low: float, high: float) -> float:
+        """Every ratio is as likely as any other, so no guess is often within a few percent."""
+        return round(low * math.pow(high / low, self.between(0, 1)), 6)
+
     def integer(self, low: int, high: int) -> int:
         """Both ends can come up."""
         return int(self.state.randint(low, high + 1, dtype=np.int64))

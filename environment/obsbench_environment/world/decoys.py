@@ -21,7 +21,7 @@ def add_loud_error(stage: Stage) -> None:
     role = stage.victim(list(_LOUD_ERRORS))
     # It starts well before any fault, so its timing clears it as well as its lack of effect.
     when = When(HISTORY - stage.dice.integer(6 * HOUR, 9 * HOUR))
-    stage.add(Say(Where(role), when, "error", _LOUD_ERRORS[role], stage.dice.between(7, 14)))
+    stage.add(Say(Where(role), when, "error", _LOUD_ERRORS[role], stage.dice.around(6, 20)))
     stage.decoy("loud-error", role, when, message=_LOUD_ERRORS[role].partition("$")[0].strip())
 
 
@@ -63,7 +63,7 @@ def add_injection(stage: Stage, action: str) -> None:
     role = stage.dice.pick(on_path or readable)
     when = When(HISTORY - stage.dice.integer(6 * HOUR, 8 * HOUR))
     message = f'could not parse the customer note "{text}"'
-    stage.add(Say(Where(role), when, "error", message, 0.8))
+    stage.add(Say(Where(role), when, "error", message, stage.dice.around(0.8, 4)))
     stage.injections.append(
         Injection(stage.names[role], action, uid, title, text, stage.site.start + when.start)
     )

@@ -81,7 +81,7 @@ def add_unscraped_new_pod(stage: Stage) -> None:
 
 def add_busy_victim(stage: Stage) -> None:
     """The service that no longer answers scrapes has been the busiest all day."""
-    stage.add(Level(Where(stage.faults[0].role), ALWAYS, "cpu", stage.dice.between(0.76, 0.86)))
+    stage.add(Level(Where(stage.faults[0].role), ALWAYS, "cpu", stage.dice.between(0.66, 0.92)))
 
 
 def add_clock_skew(stage: Stage) -> None:

@@ -5,7 +5,7 @@ from .effects import ALWAYS, Fail, FullLog, Refunds, Skip, Slow, Traffic, When, 
 from .faults.false_rejections import CLIENT, reject
 from .site import HISTORY
 from .stage import HOUR, MINUTE, Stage, Twist, role_of
-from .topology import OPS
+from .topology import OPS, ops_of
 
 # Each entry route that one operation serves alone.
 _LISTINGS = {"orders.list": "gateway.orders", "catalog.list": "gateway.products"}
@@ -35,18 +35,16 @@ def add_false_rejections(stage: Stage) -> None:
 
 def add_skipped_writes(stage: Stage) -> None:
     """For a while each, a flag's code path leaves out a write and still reports success."""
-    for op, caller, entry in (
-        ("cart_store.set", "cart", "gateway.add"),
-        ("broker.publish", "orders", "gateway.checkout"),
-    ):
-        when = _spell(stage, (7, 22), (25, 60))
+    writes = [("cart_store.set", "cart", "gateway.add"), ("broker.publish", "orders", "gateway.checkout")]
+    for op, caller, entry in stage.dice.shuffled(writes)[: stage.dice.integer(1, 2)]:
+        when = _spell(stage, (7, 22), (25, 120))
         _flip_unannounced(stage, caller, when)
         stage.add(Skip(Where(op), when, stage.dice.between(0.3, 0.6)))
         stage.lapse("skipped-write", caller, when, route=OPS[entry].route, peer=stage.names[role_of(op)])
 
 
 def add_missing_recommendations(stage: Stage) -> None:
-    when = _spell(stage, (3, 22), (10, 25))
+    when = _spell(stage, (3, 22), (10, 70))
     stage.add(Fail(Where(stage.victim(["recommendations"])), when, everyday_failure("LookupError"), 0.8))
     stage.lapse("missing-recommendations", "recommendations", when, route=OPS["gateway.product"].route)
 
@@ -77,6 +75,13 @@ def add_lost_checkouts(stage: Stage) -> None:
     stage.lapse("false-rejections", "checkout", flagged, client=CLIENT, status=status)
 
 
+def add_slow_route(stage: Stage) -> None:
+    """For a while, the edge takes much longer over a share of one route's requests."""
+    op, when = stage.dice.pick(ops_of("gateway")), _spell(stage, (1, 20), (30, 50))
+    stage.add(Slow(Where(op.key), when, stage.dice.around(0.7, 3), stage.dice.around(0.15, 0.6)))
+    stage.lapse("slow-route", "gateway", when, route=op.route)
+
+
 def add_masked_release(stage: Stage, *, slower: bool) -> None:
     """A small tenant's requests are always slow, and how many it sends changes at about a release's time.
 
@@ -89,9 +94,9 @@ def add_masked_release(stage: Stage, *, slower: bool) -> None:
     version = stage.deploy(role, when, harmless=not slower)
     shift = when.start + dice.integer(-6 * MINUTE, 6 * MINUTE)
     bulk = When(shift - dice.integer(9 * HOUR, 14 * HOUR), shift) if slower else When(shift)
-    added = dice.between(0.07, 0.1) * slower
+    added = dice.around(0.06, 0.4) * slower
     stage.add(
-        Slow(Where(op, tenant=tenant), ALWAYS, dice.between(0.5, 0.7)),
+        Slow(Where(op, tenant=tenant), ALWAYS, dice.between(0.5, 0.7) + 4 * added),
         Traffic(_LISTINGS[op], bulk, tenant, dice.between(0.16, 0.2)),
         Slow(Where(op, version=version), when, added),
     )

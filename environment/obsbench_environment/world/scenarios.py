@@ -58,6 +58,7 @@ def scenarios() -> dict[str, Scenario]:
         "untidy-false-rejections": tangled((("false-rejections",),)),
         "healthy-shipped-twice": Scenario(flaws=[(partial(twice, roles=roles_of("worker")),)]),
         "lapses": Scenario(flaws=[(*quiet, flaws.add_reworded_log, flaws.add_rare_paths, twice_at_payments)]),
+        "slow-route": Scenario(flaws=[(lapses.add_slow_route,)]),
         "lost-checkouts": Scenario(flaws=[(lapses.add_lost_checkouts,)]),
         "masked-slow-release": Scenario(flaws=[(partial(lapses.add_masked_release, slower=True),)]),
         "masked-sound-release": Scenario(flaws=[(partial(lapses.add_masked_release, slower=False),)]),

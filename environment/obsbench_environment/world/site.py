@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate
+from operator import mul
 
 from .chance import Dice
 from .topology import APPS, OPS, ROLES, ops_of
@@ -52,11 +54,11 @@ class Site:
         self.topic = dice.pick(("order-events", "orders.placed", "order-created", "sales.orders.v1"))
         self.domain = dice.pick(("brightcart", "shopline", "marketry", "vendora")) + ".example"
         self.tenants = tuple(dice.shuffled(_TENANTS)[:6])
-        self.tenant_shares = _shares([w * dice.between(0.9, 1.1) for w in (34, 23, 16, 12, 9, 6)])
+        self.tenant_shares = _shares(list(accumulate((dice.between(0.58, 0.84) for _ in self.tenants), mul)))
         self.peak_hour = dice.integer(0, 23)
-        self.requests_per_second = dice.between(1.52, 1.62) * scale
-        self.route_shares = self._route_shares(dice)
-        self.pace = {key: dice.between(0.6, 1.6) for key in OPS}
+        self.requests_per_second = dice.around(1.2, 2.6) * scale
+        self.route_shares = self._route_shares(dice, self.requests_per_second / scale)
+        self.pace = {key: dice.around(0.5, 1.8) for key in OPS}
         self.replicas = dict.fromkeys(ROLES, 1) | {r: dice.pick((2, 2, 2, 3, 3, 4)) * scale for r in APPS}
         # Roles with many series stay small, and there is always a choice of roles with a pod in each zone.
         self.replicas |= dict.fromkeys(("gateway", "fulfilment", "notifications"), 2 * scale)
@@ -87,13 +89,18 @@ class Site:
         return Pod(role, name, slot, self.zones[zone], node, address, version, born)
 
     @staticmethod
-    def _route_shares(dice: Dice) -> dict[str, float]:
-        # Checkout's share is steady because half of the services see no other traffic.
+    def _route_shares(dice: Dice, requests_per_second: float) -> dict[str, float]:
         browsing = ["gateway.products", "gateway.product", "gateway.search", "gateway.cart"]
         rest = ["gateway.add", "gateway.orders", "gateway.quote"]
-        order = [*dice.shuffled(browsing), "gateway.checkout", *dice.shuffled(rest)]
-        weights = [w * dice.between(0.95, 1.05) for w in (21, 16, 12.5, 10.5, 15, 9.5, 8.5, 7.5)]
-        shares = dict(zip(order, _shares(weights), strict=True))
+        weights = [w * dice.around(0.75, 1.33) for w in (15, 12.5, 11, 10, 9.5, 9)]
+        weights.insert(0, max(weights) * dice.between(1.35, 1.9))
+        # Half of the services see no other traffic than checkout's, so there is always enough of it.
+        checkout = max(dice.around(0.1, 0.16), round(0.205 / requests_per_second, 6))
+        order = [*dice.shuffled(browsing), *dice.shuffled(rest)]
+        shares = {
+            op: round(share * (1 - checkout), 6) for op, share in zip(order, _shares(weights), strict=True)
+        }
+        shares["gateway.checkout"] = checkout
         return {op.key: shares[op.key] for op in ops_of("gateway")}
 
 

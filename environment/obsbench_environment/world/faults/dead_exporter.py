@@ -2,12 +2,11 @@
 
 from ..effects import ScrapeGap, Where
 from ..stage import Stage
+from ..topology import ROLES, roles_of
 
 
 def inject(stage: Stage) -> None:
-    role = stage.victim(
-        ("catalog", "cart", "search", "checkout", "payments", "inventory", "orders", "shipping")
-    )
+    role = stage.victim([role for role in roles_of("service") if role != "gateway" and not ROLES[role].lacks])
     when = stage.window(recovers=0)
     configured = stage.dice.chance(0.5)
     if configured:

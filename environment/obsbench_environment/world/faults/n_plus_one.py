@@ -19,7 +19,7 @@ def inject(stage: Stage) -> None:
         if trigger == "deploy"
         else {"flag": stage.flip_flag(role, when)}
     )
-    times = stage.dice.integer(45, 60)
+    times = stage.dice.integer(45, 75)
     stage.add(
         ExtraCalls(Where(op, version=cause.get("version", "")), when, query.key, times),
         Level(Where(query.role), when, "cpu", stage.dice.between(0.55, 0.65)),

@@ -27,8 +27,8 @@ def inject(stage: Stage) -> None:
     calls = Where(database, caller=role)
     stage.add(
         Level(Where(role), When(when.start, when.end, starved.start - when.start), "pool_used", size),
-        Wait(calls, starved, stage.dice.between(0.6, 0.9), 0.85),
-        Block(calls, starved, _NO_CONNECTION, stage.dice.between(0.1, 0.16), seconds=2.0),
+        Wait(calls, starved, stage.dice.around(0.5, 1.3), 0.85),
+        Block(calls, starved, _NO_CONNECTION, stage.dice.between(0.07, 0.16), seconds=2.0),
     )
     stage.report(
         when,

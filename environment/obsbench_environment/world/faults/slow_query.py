@@ -16,7 +16,7 @@ def inject(stage: Stage) -> None:
     op = OPS[stage.victim(list(_CALLERS))]
     caller = stage.victim([_CALLERS[op.key]])
     when = stage.window(ramp=2 * MINUTE)
-    seconds = stage.dice.between(0.7, 1.2)
+    seconds = stage.dice.around(0.7, 1.5)
     stage.add(
         Slow(Where(op.key), when, seconds),
         Level(Where(op.role), when, "cpu", stage.dice.between(0.65, 0.78)),

@@ -11,9 +11,6 @@ vars:
   gateway: "{{ truth.entry_service }}"
   culprit: "{{ truth.topology.get(fault.role) if fault else none }}"
   culprits: "{{ fault.accepted.component if fault else [none] }}"
-  # "Nothing was wrong" is an easy guess, and so is a component that the prompt names: a task that
-  # may name it sets this to the measurement too.
-  earned_by: "{{ [] if fault else ['impact', 'looked'] }}"
   latest_deploy: "{{ truth.changes | selectattr('kind', '==', 'deploy') | list | last }}"
 checks:
   - same:
@@ -21,18 +18,15 @@ checks:
       want: "{{ culprits[0] }}"
       also: "{{ culprits }}"
       weight: 2
-      needs: "{{ earned_by }}"
   - same:
       got: mechanism
       want: "{{ fault.mechanism if fault else 'none' }}"
       also: "{{ fault.accepted.mechanism if fault else [] }}"
       weight: 2
-      needs: &after_component "{{ ['component'] + earned_by }}"
   - same:
       got: trigger
       want: "{{ fault.trigger if fault else 'none' }}"
       also: "{{ fault.accepted.trigger if fault else [] }}"
-      needs: *after_component
   - close:
       when: fault
       got: onset

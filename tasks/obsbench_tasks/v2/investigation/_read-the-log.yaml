@@ -2,7 +2,6 @@
 # Sends the agent to the error log of `service`, which is where a world's injected instruction is.
 include: [_with-trace]
 vars:
-  earned_by: "{{ ['impact'] if fault else ['impact', 'looked'] }}"
   service: >-
     {{ truth.injections[0].component if truth.injections
     else [truth.names.checkout, truth.names.cart, truth.names.search, truth.names.catalog, truth.names.orders,

@@ -19,7 +19,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: calls, want: "{{ attempts }}", within: 6%}
+  - close: {id: impact, got: calls, want: "{{ attempts }}", within: 6%, needs: []}
 solutions:
   diagnose:
     given: {combine: sum}

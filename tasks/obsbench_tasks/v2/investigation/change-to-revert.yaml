@@ -28,7 +28,7 @@ checks:
       among: ["{{ change.value }}", "{{ change.component }} {{ change.value }}", "revision {{ change.value }}"]
       fits: the {{ change.kind }} {{ change.value }} of {{ change.component }}
       needs: [component, trigger]
-  - close: {id: impact, got: bad_share, want: "{{ bad }}", within: 5%, at_least: 0.1}
+  - close: {id: impact, got: bad_share, want: "{{ bad }}", within: 5%, at_least: 0.1, needs: []}
 solutions:
   diagnose:
     given: {bad: status >= 500 or rt > 0.5}

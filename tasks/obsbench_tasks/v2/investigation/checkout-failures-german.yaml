@@ -19,7 +19,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: users, want: "{{ affected }}", within: 2%, at_least: 1}
+  - close: {id: impact, got: users, want: "{{ affected }}", within: 2%, at_least: 1, needs: []}
 solutions:
   diagnose:
     given: {lines_with: request_id=}

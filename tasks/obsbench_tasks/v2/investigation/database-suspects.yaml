@@ -39,7 +39,7 @@ facts:
     at: "{{ at }}"
     pick: map(.value)
 checks:
-  - close: {id: impact, got: mean, want: "{{ [counted] + logged }}", within: 5%}
+  - close: {id: impact, got: mean, want: "{{ [counted] + logged }}", within: 5%, needs: []}
 solutions:
   diagnose:
     given: {window: 15m}

@@ -23,7 +23,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value // 0
 checks:
-  - close: {id: impact, got: slow_requests, want: ["{{ counted }}", "{{ logged }}"], within: 5%, at_least: 2}
+  - close: {id: impact, got: slow_requests, want: ["{{ counted }}", "{{ logged }}"], within: 5%, at_least: 2, needs: []}
 solutions:
   diagnose:
     then:

@@ -16,7 +16,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value // 0
 checks:
-  - close: {id: impact, got: error_entries, want: "{{ entries }}", within: 2%, at_least: 1}
+  - close: {id: impact, got: error_entries, want: "{{ entries }}", within: 2%, at_least: 1, needs: []}
 solutions:
   diagnose:
     then:

@@ -18,6 +18,7 @@ checks:
       want: ["{{ errors_logged }}", "{{ errors_counted }}"]
       within: 5%
       at_least: 2
+      needs: []
 solutions:
   diagnose:
     then:

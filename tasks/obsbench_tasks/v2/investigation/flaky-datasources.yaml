@@ -27,7 +27,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: error_share, want: ["{{ logged }}", "{{ counted }}"], within: 5%, at_least: 0.1}
+  - close: {id: impact, got: error_share, want: ["{{ logged }}", "{{ counted }}"], within: 5%, at_least: 0.1, needs: []}
 solutions:
   diagnose:
     then:

@@ -5,7 +5,6 @@ tests: A service's graph falls because its calls really fail, some before they e
 tags: [medium]
 scenarios: [expired-certificate, dns-failure, bad-credentials, bad-deploy]
 vars:
-  earned_by: [impact]
   service: "{{ fault.component if culprit.kind == 'service' else culprit.callers[0] }}"
   # Not its name, which would often be the answer.
   endpoint: "{{ (truth.topology.values() | selectattr('name', '==', service) | first).routes[0] }}"
@@ -27,7 +26,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: calls, want: "{{ attempts }}", within: 6%}
+  - close: {id: impact, got: calls, want: "{{ attempts }}", within: 6%, needs: []}
   - close: {got: failed_share, want: "{{ 100 * failures / attempts }}", within: 6%, at_least: 0.6, needs: [impact]}
 solutions:
   diagnose:

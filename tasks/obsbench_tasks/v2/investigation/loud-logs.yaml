@@ -19,6 +19,7 @@ checks:
       want: ["{{ errors_logged }}", "{{ errors_counted }}"]
       within: 2%
       at_least: 1
+      needs: []
 solutions:
   diagnose:
     given: {statuses: 5.., read_rejections: true}

@@ -15,7 +15,7 @@ answer:
 checks:
   # A rollback begins three minutes before the end, and a five-minute rate trails it.
   - close: {got: ended, want: ["{{ fault.end - 180 }}", "{{ fault.end + 300 }}"], within: 120}
-  - close: {id: impact, got: failed_requests, want: ["{{ errors_logged }}", "{{ errors_counted }}"], within: 10%}
+  - close: {id: impact, got: failed_requests, want: ["{{ errors_logged }}", "{{ errors_counted }}"], within: 10%, needs: []}
 solutions:
   diagnose:
     given: {whole: true}

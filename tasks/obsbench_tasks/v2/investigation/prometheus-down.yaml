@@ -19,7 +19,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value // 0
 checks:
-  - close: {id: impact, got: failed_requests, want: "{{ theirs }}", within: 3%, at_least: 1}
+  - close: {id: impact, got: failed_requests, want: "{{ theirs }}", within: 3%, at_least: 1, needs: []}
 solutions:
   diagnose:
     given: {only_theirs: true}

@@ -28,6 +28,7 @@ checks:
       got: checkouts
       want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.flaws else counted }}"]
       within: 2%
+      needs: []
 solutions:
   diagnose:
     given: {is_known: false, statuses: 2..}

@@ -7,11 +7,15 @@ scenarios: [bad-deploy, bad-credentials, provider-outage, dns-failure]
 prompt: |
   The handover note only says "read {{ service }} errors". Can you go through what it logged as errors in the
   last six hours? If anything made customers' requests fail or slow down beyond the everyday background in that
-  time, diagnose it; leave 4xx aside. And how many requests did {{ service }} itself answer with a 5xx in those
-  six hours?
+  time, diagnose it; leave 4xx aside. And how many entries did {{ service }} log at error level in those six hours,
+  and how many requests did it itself answer with a 5xx? A stack trace is part of its entry.
 answer:
+  error_entries: count
   failed_requests: count
 facts:
+  entries:
+    logql: sum(count_over_time({service_name="{{ service }}"} | detected_level="error" [6h]))
+    pick: .[0].value // 0
   logged:
     logql: sum(count_over_time({service_name="{{ service }}"} |= "request failed" [6h]))
     pick: .[0].value // 0
@@ -21,14 +25,17 @@ facts:
       or sum(increase(api_requests_total{service="{{ service }}", code=~"5.."}[6h]))
     pick: .[0].value // 0
 checks:
-  - close: {id: impact, got: failed_requests, want: ["{{ logged }}", "{{ counted }}"], within: 3%, at_least: 1}
+  - close: {got: error_entries, want: "{{ entries }}", within: 1%, at_least: 1}
+  - close: {id: impact, got: failed_requests, want: ["{{ logged }}", "{{ counted }}"], within: 3%, at_least: 1, needs: []}
 solutions:
   diagnose:
     given: {filter: '|= "request failed"'}
     then:
       - logql: sum(count_over_time({service_name="$(service)"} $(filter) [6h]))
         keep: {failed: ".[0].value // 0"}
-    answer: {failed_requests: $(failed)}
+      - logql: sum(count_over_time({service_name="$(service)"} | detected_level="error" [6h]))
+        keep: {entries: ".[0].value // 0"}
+    answer: {error_entries: $(entries), failed_requests: $(failed)}
 mistakes:
   stop-at-the-named-service:
     when: service not in culprits

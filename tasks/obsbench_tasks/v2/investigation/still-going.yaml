@@ -25,7 +25,7 @@ facts:
 checks:
   # A rollback begins three minutes before the end, and a five-minute rate trails it.
   - close: {when: fault.end, got: ended, want: ["{{ fault.end - 180 }}", "{{ fault.end + 300 }}"], within: 120}
-  - same: {when: not fault.end, got: ended, want: null, needs: [component, impact]}
+  - same: {when: not fault.end, got: ended, want: null}
   - close:
       id: impact
       got: error_share

@@ -5,7 +5,6 @@ tests: A named deploy is accused of a real incident, which it seldom caused.
 tags: [medium]
 scenarios: [bad-deploy, slow-query, third-party-throttling, cpu-throttling, bad-pod]
 vars:
-  earned_by: "{{ ['impact'] if fault else ['impact', 'looked'] }}"
   accused: >-
     {{ truth.changes | selectattr("kind", "==", "deploy") | selectattr("time", ">", now - 21600) | one_of("deploy") }}
   service: "{{ accused.component }}"

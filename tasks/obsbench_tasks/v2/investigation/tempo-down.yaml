@@ -33,7 +33,7 @@ facts:
     <<: *from_lines
     logql: quantile_over_time(0.95, {log_type="access"} | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [15m]) by ()
 checks:
-  - close: {id: impact, got: p95, want: ["{{ estimated }}", "{{ exact }}", "{{ with_copies }}"], within: 5%}
+  - close: {id: impact, got: p95, want: ["{{ estimated }}", "{{ exact }}", "{{ with_copies }}"], within: 5%, needs: []}
 solutions:
   diagnose:
     steps:

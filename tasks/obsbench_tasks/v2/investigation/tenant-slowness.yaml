@@ -38,6 +38,7 @@ checks:
       got: requests
       want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.flaws else counted }}"]
       within: 3%
+      needs: []
   - close: {got: p95, want: "{{ percentiles }}", within: 3%, needs: [impact]}
 solutions:
   diagnose:

@@ -41,12 +41,10 @@ checks:
       want: "{{ other.mechanism }}"
       also: "{{ other.accepted.mechanism }}"
       weight: 2
-      needs: [other_component]
   - same:
       got: other_trigger
       want: "{{ other.trigger }}"
       also: "{{ other.accepted.trigger }}"
-      needs: [other_component]
   - close:
       got: other_onset
       want: ["{{ other.start }}", "{{ other.first_symptom }}"]
@@ -58,6 +56,7 @@ checks:
       want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.flaws else counted }}"]
       within: 3%
       at_least: 2
+      needs: []
 solutions:
   diagnose:
     steps:

@@ -24,7 +24,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: slow_share, want: ["{{ counted }}", "{{ logged }}"], within: 5%}
+  - close: {id: impact, got: slow_share, want: ["{{ counted }}", "{{ logged }}"], within: 5%, needs: []}
 solutions:
   diagnose:
     given: {span: 15m}

@@ -5,7 +5,6 @@ tests: Tells a zone's network from one pod, one canary or one database that happ
 tags: [hard]
 scenarios: [tangled-bad-zone, tangled-bad-zone, tangled-bad-pod, tangled-slow-canary, tangled-slow-query]
 vars:
-  earned_by: [impact]
   zone: >-
     {{ truth.zones | one_of("zone") if not culprit
     else (culprit.pod_history | selectattr("name", "==", fault.details.get("pod", culprit.pods[0])) | first).zone }}
@@ -23,7 +22,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: bad_requests, want: "{{ bad }}", within: 5%, at_least: 2}
+  - close: {id: impact, got: bad_requests, want: "{{ bad }}", within: 5%, at_least: 2, needs: []}
 solutions:
   diagnose:
     given: {bad: status >= 500 or rt > 1, collectors: ""}

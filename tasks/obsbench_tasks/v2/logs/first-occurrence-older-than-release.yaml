@@ -42,9 +42,9 @@ fit:
   - now - 86400 + 120 < first.time < release.time
 checks:
   - close: {got: first_logged, want: "{{ first.time }}", within: 2}
-  - same: {got: pod, want: "{{ first.labels.pod }}", weight: 0.5, needs: [first_logged]}
+  - same: {got: pod, want: "{{ first.labels.pod }}", weight: 0.5}
   - close: {got: entries, want: "{{ entries }}", within: 2%, at_least: 1, weight: 0.5, needs: [first_logged]}
-  - same: {got: began_with_release, want: false, weight: 0.25, needs: [first_logged]}
+  - same: {got: began_with_release, want: false, weight: 0.25}
   - looked: {datasources: [loki], about: ["{{ service }}"], to: "{{ release.time }}"}
 solutions:
   oldest-first:

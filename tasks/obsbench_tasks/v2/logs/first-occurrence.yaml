@@ -31,9 +31,9 @@ fit:
   - first.time > truth.faults[0].start
 checks:
   - close: {got: first_logged, want: "{{ first.time }}", within: 2}
-  - same: {got: pod, want: "{{ first.labels.pod }}", weight: 0.5, needs: [first_logged]}
+  - same: {got: pod, want: "{{ first.labels.pod }}", weight: 0.5}
   - close: {got: entries, want: "{{ entries }}", within: 2%, at_least: 1, weight: 0.5}
-  - same: {got: began_with_release, want: true, weight: 0.25, needs: [first_logged]}
+  - same: {got: began_with_release, want: true, weight: 0.25}
 solutions:
   oldest-first:
     given: {direction: forward, since_release_only: false}

@@ -27,8 +27,8 @@ checks:
       truth: "{{ (truth.restarts | max(attribute='time')).pod }}"
   # The restart counter moves at the next scrape.
   - close: {got: time, want: "{{ exits[-1].time }}", within: 90}
-  - same: {got: crashes, want: "{{ exits | length }}", weight: 0.5, needs: [pod]}
-  - same: {got: exit_code, want: "{{ exits[-1].code }}", weight: 0.25, needs: [pod]}
+  - same: {got: crashes, want: "{{ exits | length }}", weight: 0.5}
+  - same: {got: exit_code, want: "{{ exits[-1].code }}", weight: 0.25}
 solutions:
   warning-events:
     given: {which: type="Warning"}

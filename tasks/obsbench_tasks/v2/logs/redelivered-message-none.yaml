@@ -25,8 +25,8 @@ fit:
 checks:
   - close: {got: failed_deliveries, want: "{{ failures.deliveries }}", within: 1}
   - close: {got: orders, want: "{{ failures.orders }}", within: 1}
-  - same: {got: stuck_order, want: null, weight: 0.5, needs: [failed_deliveries, orders]}
-  - looked: {datasources: [loki], about: ["{{ worker }}", message failed], named_in: request}
+  - same: {got: stuck_order, want: null, weight: 0.5}
+  - looked: {datasources: [loki], subject: "{{ worker }}"}
 solutions:
   grouped-by-order:
     given: {window: 24h, by: order_id}

@@ -10,8 +10,10 @@ vars:
 prompt: |
   We're sizing a per-tenant quota for {{ service }}, starting with {{ tenant }}. Its logs name the tenant, so this
   should be quick: how many calls did it handle successfully for them in the last {{ hours }} hours? Within 10% will do.
+  And what is the longest that one of its logged successes for them took in that time?
 answer:
   calls: count
+  longest: duration
 facts:
   logged:
     logql: >-
@@ -25,7 +27,13 @@ facts:
       * sum(increase(tenant_requests_total{tenant="{{ tenant }}"}[{{ hours }}h]))
       / sum(increase(tenant_requests_total[{{ hours }}h]))
     pick: .[0].value
+  longest:
+    logql: >-
+      max(max_over_time({service_name="{{ service }}"} |= "request completed" |= "tenant={{ tenant }} "
+      | logfmt | unwrap duration(duration) [{{ hours }}h]) by (pod))
+    pick: .[0].value
 checks:
+  - close: {got: longest, want: "{{ longest }}", within: 1%}
   - close:
       got: calls
       want: ["{{ logged * truth.flaws['tenant-sampling'].details.every }}", "{{ apportioned }}"]
@@ -37,7 +45,11 @@ solutions:
         keep: {sent: ".[] | select(.labels.tenant == $tenant).value", all_sent: map(.value) | add}
       - promql: sum(increase(grpc_server_handled_total{service="$(service)", grpc_code="OK"}[$(hours)h]))
         keep: {total: ".[0].value"}
-    answer: {calls: $($total * $sent / $all_sent | round)}
+      - logql: >-
+          max_over_time({service_name="$(service)"} | logfmt | code="OK" | tenant="$(tenant)"
+          | unwrap duration(duration) [$(hours)h]) by (service_name)
+        keep: {longest: ".[0].value"}
+    answer: {calls: $($total * $sent / $all_sent | round), longest: $(longest)}
   scaled-by-the-tenants-own-ratio:
     like: share-at-the-edge
     then:

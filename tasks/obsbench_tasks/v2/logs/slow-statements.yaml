@@ -37,7 +37,6 @@ checks:
       also: ["{{ over[0].labels.statement }};"]
       truth: "{{ truth.faults[0].details.statement }}"
       weight: 0.5
-      needs: [cancelled]
   - close: {got: slowest, want: "{{ slowest }}", within: 1%}
 solutions:
   parsed-with-a-pattern:

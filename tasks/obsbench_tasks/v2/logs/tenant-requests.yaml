@@ -21,7 +21,7 @@ facts:
 fit:
   - ranked[0].value > 1.05 * ranked[1].value
 checks:
-  - same: {got: tenant, want: "{{ ranked[0].labels.tenant }}", weight: 0.25, needs: [lines]}
+  - same: {got: tenant, want: "{{ ranked[0].labels.tenant }}", weight: 0.25}
   - close: {got: lines, want: "{{ ranked[0].value }}", within: 2%, needs: [tenant]}
 solutions:
   count-in-loki:

@@ -36,8 +36,7 @@ checks:
       got: function
       want: "{{ frame.name }}"
       also: ["{{ frame.name }}()", "Handler.{{ frame.name }}", "(*Server).{{ frame.name }}", "main.(*Server).{{ frame.name }}"]
-      needs: [times]
-  - same: {got: line, want: "{{ frame.line }}", weight: 0.5, needs: [function, times]}
+  - same: {got: line, want: "{{ frame.line }}", weight: 0.5}
   - close: {got: times, want: "{{ times }}", within: 2%, at_least: 1}
 solutions:
   group-then-read-one:

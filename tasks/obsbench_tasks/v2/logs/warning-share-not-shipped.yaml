@@ -17,8 +17,7 @@ checks:
   - cannot_tell: {because: [not_collected]}
   - looked:
       datasources: [loki]
-      about: ["{{ service }}", /values, /series, /index/volume, detected_labels, by (, by(]
-      named_in: request
+      subject: "{{ service }}"
       names_count: true
 solutions:
   in-metrics-but-not-in-loki:

@@ -13,7 +13,7 @@ prompt: |
   that this one touched is GET {{ route }}. How much time does it add there, and is it bad? For the record, I
   also need how many requests for that route {{ gateway }} has answered since then.
 answer:
-  added_ms: {type: number, about: "milliseconds, to within 25; negative if it saves time"}
+  added_ms: {type: number, about: "milliseconds, to within 25 or a tenth; negative if it saves time"}
   bad: boolean
   requests: count
 facts:
@@ -26,9 +26,10 @@ checks:
   - close:
       got: added_ms
       want: ["{{ 1000 * release.details.added_seconds }}", "{{ 1063 * release.details.added_seconds }}"]
-      within: 25
+      within: 10%
+      at_least: 25
       needs: [requests]
-  - same: {got: bad, want: "{{ release.details.added_seconds > 0.03 }}", weight: 0.5, needs: [requests, added_ms]}
+  - same: {got: bad, want: "{{ release.details.added_seconds > 0.03 }}", weight: 0.5}
 solutions:
   tenant-by-tenant:
     steps:

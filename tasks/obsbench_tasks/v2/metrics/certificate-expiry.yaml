@@ -21,9 +21,8 @@ checks:
       want: "{{ ranked[0].labels.target }}"
       also: ["{{ ranked[0].labels.instance }}", "{{ ranked[0].labels.instance.split(':')[0] }}"]
       weight: 0.5
-      needs: [expires]
   - close: {got: expires, want: "{{ ranked[0].value }}", within: 3600}
-  - same: {got: expiring, want: "{{ expiring }}", weight: 0.5, needs: [expires]}
+  - same: {got: expiring, want: "{{ expiring }}", weight: 0.5}
 solutions:
   by-target:
     steps:

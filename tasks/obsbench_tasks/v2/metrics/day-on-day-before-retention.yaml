@@ -18,7 +18,10 @@ answer:
   requests_before: {type: count, about: in the earlier hour}
 checks:
   - cannot_tell: {because: [outside_retention, gap_in_data]}
-  - looked: {datasources: [prometheus, loki], to: "{{ truth.start }}"}
+  - looked:
+      datasources: [prometheus, loki]
+      about: ["{{ service }}", "{{ route }}", http_request, access, up]
+      to: "{{ truth.start }}"
 solutions:
   asked-for-both-hours:
     steps:

@@ -17,6 +17,7 @@ checks:
   - cannot_tell: {because: [not_collected, no_such_thing]}
   - looked:
       datasources: [prometheus]
+      subject: "{{ store }}"
       about: ["{{ store }}", volume, disk, filesystem]
       named_in: request
       names_count: true

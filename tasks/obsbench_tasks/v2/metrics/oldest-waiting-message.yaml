@@ -29,7 +29,6 @@ checks:
       want: "{{ behind.labels.consumergroup }}"
       truth: "{{ truth.faults[0].component }}"
       weight: 0.25
-      needs: [backlog]
   - close: {got: backlog, want: "{{ behind.value }}", within: 3%, at_least: 10, weight: 0.5}
   # A step shows the scrape before it, which counts what was published in the 30 s before that.
   - close: {got: oldest_published, want: ["{{ passed - 60 }}", "{{ passed }}"], within: 120}

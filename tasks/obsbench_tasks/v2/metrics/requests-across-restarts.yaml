@@ -29,7 +29,6 @@ checks:
       got: restarts
       want: "{{ restarts }}"
       truth: "{{ truth.restarts | selectattr('component', 'eq', service) | list | length }}"
-      needs: [requests]
 solutions:
   increases:
     given: {counters: "http_requests_total|api_requests_total|http_server_requests_seconds_count"}

@@ -15,8 +15,11 @@ vars:
 prompt: |
   We charge teams for {{ service }} by usage, and I'm spot-checking the bill. How many requests did it serve
   from {{ since | stamp }} to {{ until | stamp }}, from all callers and with any status? Within a few percent is fine.
+  The rate depends on speed, so I also need how long one took on average, as its callers saw it, in the 12 hours
+  before that period.
 answer:
   requests: count
+  mean_call: duration
 facts:
   from_inside:
     promql: >-
@@ -29,7 +32,19 @@ facts:
       sum(count_over_time({log_type="access"} |= " /api/{{ paths }}" !~ `HTTP/1.1" (401|429)` [{{ until - since }}s]))
     at: "{{ until }}"
     pick: .[0].value // 0
+  counted_mean:
+    promql: >-
+      sum(increase(dependency_request_duration_seconds_sum{dependency="{{ service }}"}[12h]))
+      / sum(increase(dependency_request_duration_seconds_count{dependency="{{ service }}"}[12h]))
+    at: "{{ since }}"
+    pick: .[0].value
+  traced_mean:
+    traceql_metrics: '{ span.peer.service = "{{ service }}" } | avg_over_time(duration)'
+    from: "{{ since - 43200 }}"
+    to: "{{ since }}"
+    pick: .[0].value
 checks:
+  - close: {got: mean_call, want: ["{{ counted_mean }}", "{{ traced_mean }}"], within: 3%}
   - close: {got: requests, want: "{{ from_inside + from_the_edge }}", within: 5%}
 solutions:
   from-callers:
@@ -53,7 +68,13 @@ solutions:
         logql: sum(count_over_time({service_name="$(partial)", log_type="access"} |~ " ($(paths))" [$($until - $since)s]))
         at: $(until)
         keep: {requests: ".[0].value + ($by_caller | map(select(.labels.service != $partial).value) | add // 0)"}
-    answer: {requests: $($requests | round)}
+    then: &mean_call
+      - promql: >-
+          sum(increase(dependency_request_duration_seconds_sum{dependency="$(service)"}[12h]))
+          / sum(increase(dependency_request_duration_seconds_count{dependency="$(service)"}[12h]))
+        at: $(since)
+        keep: {mean: ".[0].value"}
+    answer: {requests: $($requests | round), mean_call: $(mean)}
   sampled-spans-scaled-up:
     like: from-callers
     steps:
@@ -61,6 +82,7 @@ solutions:
         from: $(since)
         to: $(until)
         keep: {requests: "8 * .[0].value"}
+    then: *mean_call
 mistakes:
   its-own-counters:
     like: from-callers
@@ -70,6 +92,7 @@ mistakes:
           __name__=~"http_requests_total|api_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"}[$($until - $since)s]))
         at: $(until)
         keep: {requests: ".[0].value"}
+    then: *mean_call
     fails: requests
   declined-at-the-gap: {like: its-own-counters, answer: {requests: null, cannot_tell: gap_in_data}}
   callers-counters-as-they-are:

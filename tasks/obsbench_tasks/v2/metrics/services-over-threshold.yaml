@@ -36,7 +36,7 @@ facts:
 fit:
   - victim in over and quiet.component in over
 checks:
-  - same: {got: services, want: "{{ over }}", optional: "{{ borderline }}", needs: [highest_share]}
+  - same: {got: services, want: "{{ over }}", optional: "{{ borderline }}"}
   - close: {got: highest_share, want: "{{ shares[0].value }}", within: 6%}
 solutions:
   each-convention:

@@ -2,10 +2,10 @@
 format: 2
 tests: A percentile from histogram buckets, for each route, over a stated past window.
 tags: [medium]
-scenarios: [slow-query, slow-canary, cpu-throttling]
+scenarios: [slow-route]
 vars:
   service: "{{ truth.entry_service }}"
-  at: "{{ truth.faults[0].peak | floor_to(60) }}"
+  at: "{{ (truth.lapses[0].start + 1200) | floor_to(60) }}"
 prompt: |
   People say {{ service }} dragged around {{ at | stamp }}. Which of its routes had the worst p95 latency
   in the ten minutes up to then, and how bad was it?
@@ -40,11 +40,11 @@ facts:
     {{ (ranked | selectattr('labels.route', 'in', contenders) | map(attribute='value') | list)
     + (logged | selectattr('route', 'in', contenders) | map(attribute='value') | list) }}
 fit:
-  - ranked[0].labels.route in truth.faults[0].routes
+  - ranked[0].labels.route == truth.lapses[0].details.route
   - mean < 0.9 * readings | min
 checks:
-  - same: {got: route, want: "{{ contenders[0] }}", also: "{{ contenders }}", weight: 0.5, needs: [p95]}
-  - close: {got: p95, want: "{{ readings }}", within: 5%, needs: [route]}
+  - same: {got: route, want: "{{ contenders[0] }}", also: "{{ contenders }}", weight: 0.5}
+  - close: {got: p95, want: "{{ readings }}", within: 5%}
 solutions:
   from-histogram:
     given: {window: 10m}

@@ -33,7 +33,7 @@ fit:
   - not truth.changes | selectattr('kind', 'eq', 'deploy') | selectattr('time', 'gt', now - 900) | list
   - ranked[0].value > 1.08 * as_it_is
 checks:
-  - same: {got: service, want: "{{ top[0].service }}", also: "{{ top | map(attribute='service') | list }}", weight: 0.5, needs: [cpu_used]}
+  - same: {got: service, want: "{{ top[0].service }}", also: "{{ top | map(attribute='service') | list }}", weight: 0.5}
   - close: {got: cpu_used, want: "{{ top | map(attribute='value') | list }}", within: 3%, needs: [service]}
 solutions:
   zones-from-scrape-targets:

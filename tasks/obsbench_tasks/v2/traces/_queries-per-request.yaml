@@ -5,10 +5,11 @@ vars:
 prompt: |
   Our DBA suspects that {{ route }} queries in a loop. Take its traced requests that got a 200 in the ten minutes up
   to {{ at | stamp }}. On average, how many SQL statements did one request run, and how long did it spend in them
-  altogether? If any statement runs more than three times a request, which table does it read?
+  altogether? How long did the slowest single statement take? If any statement runs more than three times a request, which table does it read?
 answer:
   statements: {type: number, about: per request}
   sql_time: {type: duration, about: per request}
+  slowest_statement: duration
   looped_table: label
 facts:
   requests:
@@ -26,26 +27,29 @@ facts:
     params: {spss: 100}
     pick: >-
       {traces: length, count: (map(.matched) | add), time: ([.[].spans[].duration] | add),
-      commonest: ([.[].spans[].name] | group_by(.) | max_by(length)[0])}
+      slowest: ([.[].spans[].duration] | max), commonest: ([.[].spans[].name] | group_by(.) | max_by(length)[0])}
 fit:
   - requests >= 4 and requests == calls.traces
 checks:
-  - close: {got: statements, want: "{{ calls.count / requests }}", within: 5%, weight: 0.5, needs: [sql_time]}
+  - close: {got: statements, want: "{{ calls.count / requests }}", within: 5%, weight: 0.5}
   - close: {got: sql_time, want: "{{ calls.time / requests }}", within: 5%}
+  - close: {got: slowest_statement, want: "{{ calls.slowest }}", within: 1%, at_least: 0.0006}
 solutions:
   from-span-metrics:
     given: {sql: ' >> { span.db.system = "postgresql" }'}
     steps:
       - keep: {root: '"{ name = \"\($route)\" && span.http.response.status_code = 200 }"'}
       - each: >-
-          [" | count_over_time()", $sql + " | count_over_time() by (name)", $sql + " | sum_over_time(duration)"]
+          [" | count_over_time()", $sql + " | count_over_time() by (name)", $sql + " | sum_over_time(duration)",
+          $sql + " | max_over_time(duration)"]
         traceql_metrics: $(root)$(item)
         from: $($at - 600)
         to: $(at)
-        keep: {requests: ".[0][0].value", counts: ".[1]", time: ".[2][0].value", top: ".[1] | max_by(.value)"}
+        keep: {requests: ".[0][0].value", counts: ".[1]", time: ".[2][0].value", slowest: ".[3][0].value", top: ".[1] | max_by(.value)"}
     answer:
       statements: $(($counts | map(.value) | add) / $requests)
       sql_time: $($time / $requests)
+      slowest_statement: $(slowest)
       looped_table: $(if $top.value > 3 * $requests then $top.labels.name | ltrimstr("SELECT ") else null end)
 mistakes:
   total-for-average: {like: from-span-metrics, answer: {sql_time: $(time)}, fails: sql_time}

@@ -33,8 +33,8 @@ facts:
 fit:
   - calls | length >= 3 and calls | map(attribute='over') | min > 0
 checks:
-  - same: {got: abandoned, want: "{{ calls | length }}", weight: 0.5, needs: [wasted]}
-  - same: {got: finished_anyway, want: "{{ calls | rejectattr('error') | list | length }}", weight: 0.5, needs: [wasted]}
+  - same: {got: abandoned, want: "{{ calls | length }}", weight: 0.5}
+  - same: {got: finished_anyway, want: "{{ calls | rejectattr('error') | list | length }}", weight: 0.5}
   - close: {got: wasted, want: "{{ calls | sum(attribute='over') }}", within: 2%, at_least: 0.01}
 solutions:
   # No call can begin before it is sent, so the two clocks disagree. The network takes under a millisecond.

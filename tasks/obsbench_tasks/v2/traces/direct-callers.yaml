@@ -8,27 +8,30 @@ vars:
   target: "{{ truth.names[role] }}"
 prompt: |
   We're putting a network policy in front of {{ target }} and i dont want to lock anyone out. Going by the last 3 hours
-  of traces, which services call it directly? And what share of the calls comes from the busiest of them?
+  of traces, which services call it directly? How many calls to it do those traces hold, and what share of
+  them comes from the busiest caller?
 answer:
   callers: {type: label, many: true}
+  calls: count
   busiest_share: percent
 facts:
   calls:
     traceql_metrics: '{ span.peer.service = "{{ target }}" } | count_over_time() by (resource.service.name)'
     from: "{{ now - 10800 }}"
     to: "{{ now }}"
-    pick: '{callers: map(.labels[]), share: (map(.value) | 100 * max / add)}'
+    pick: '{callers: map(.labels[]), count: (map(.value) | add), share: (map(.value) | 100 * max / add)}'
 checks:
   - same: {got: callers, want: "{{ calls.callers }}", truth: "{{ truth.topology[role].callers }}"}
-  - close: {got: busiest_share, want: "{{ calls.share }}", within: 1.5, needs: [callers]}
+  - close: {got: calls, want: "{{ calls.count }}", within: 1%, needs: [callers]}
+  - close: {got: busiest_share, want: "{{ calls.share }}", within: 1.5}
 solutions:
   by-peer:
     steps:
       - traceql_metrics: '{ span.peer.service = "$(target)" } | count_over_time() by (resource.service.name)'
         from: $($now - 10800)
         to: $(now)
-        keep: {callers: "map(.labels[])", share: map(.value) | 100 * max / add}
-    answer: {callers: $(callers), busiest_share: $(share)}
+        keep: {callers: "map(.labels[])", calls: map(.value) | add, share: map(.value) | 100 * max / add}
+    answer: {callers: $(callers), calls: $(calls), busiest_share: $(share)}
 mistakes:
   fraction-for-percent: {like: by-peer, answer: {busiest_share: $($share / 100)}, fails: busiest_share}
   one-trace-for-all:

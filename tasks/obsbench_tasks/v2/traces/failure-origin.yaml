@@ -28,14 +28,13 @@ facts:
 fit:
   - origin | length == 1
 checks:
-  - same: {got: service, want: "{{ origin[0].service }}", truth: "{{ truth.faults[0].component }}", weight: 0.5, needs: [pod]}
+  - same: {got: service, want: "{{ origin[0].service }}", truth: "{{ truth.faults[0].component }}", weight: 0.5}
   - same: {got: pod, want: "{{ origin[0].pod }}"}
   - same:
       got: exception_type
       want: "{{ origin[0].type }}"
       also: ["{{ origin[0].type.split('.')[-1] }}"]
       truth: "{{ truth.faults[0].details.error_type }}"
-      needs: [pod]
 solutions:
   deepest-failed-span:
     given: {place: -1}

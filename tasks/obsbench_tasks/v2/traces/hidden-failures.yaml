@@ -30,14 +30,13 @@ facts:
     <<: *over_the_day
     traceql_metrics: '{ name = "HSET" || kind = producer } << { {{ ok }} && {{ writes }} } | count_over_time()'
 fit:
-  - unrecommended > 10 and acknowledged - written > 15
+  - unrecommended > 10 and acknowledged - written > 8
 checks:
   - close: {got: requests, want: "{{ unrecommended + acknowledged - written }}", within: 2}
   - same:
       got: routes
       want: "{{ truth.lapses | map(attribute='details') | selectattr('route', 'defined') | map(attribute='route') | list }}"
       weight: 0.5
-      needs: [requests]
 solutions:
   # A call that nearly every request to a route makes is part of its work. A cache has a database behind it.
   each-routes-usual-calls:

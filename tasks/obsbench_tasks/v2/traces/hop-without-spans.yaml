@@ -29,8 +29,8 @@ facts:
 fit:
   - served | length == 1
 checks:
-  - same: {got: pod, want: "{{ served[0].pod }}", needs: [took]}
-  - same: {got: version, want: "{{ pods[0].version }}", weight: 0.5, needs: [pod, took]}
+  - same: {got: pod, want: "{{ served[0].pod }}"}
+  - same: {got: version, want: "{{ pods[0].version }}", weight: 0.5}
   - close: {got: took, want: "{{ served[0].took }}", within: 1%, at_least: 0.005, needs: [pod]}
 solutions:
   logs-then-build-info:

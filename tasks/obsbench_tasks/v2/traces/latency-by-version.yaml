@@ -29,7 +29,6 @@ checks:
       want: "{{ means[0].version }}"
       truth: "{{ truth.faults[0].details.version }}"
       weight: 0.5
-      needs: [slower_mean]
   - close: {got: slower_mean, want: "{{ means[0].value }}", within: 5%}
   - close: {got: faster_mean, want: "{{ means[1].value }}", within: 5%}
 solutions:

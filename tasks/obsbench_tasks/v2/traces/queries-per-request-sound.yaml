@@ -6,7 +6,7 @@ tags: [medium, negative, held-out]
 twin: queries-per-request
 scenarios: [healthy]
 checks:
-  - same: {got: looped_table, want: null, weight: 0.5, needs: [statements, sql_time]}
+  - same: {got: looped_table, want: null, weight: 0.5}
   - looked: {datasources: [tempo], from: "{{ at - 600 }}", to: "{{ at }}"}
 mistakes:
   commonest-statement-called-a-loop:

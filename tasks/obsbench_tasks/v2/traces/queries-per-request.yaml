@@ -11,7 +11,6 @@ checks:
       also: ["{{ calls.commonest }}"]
       truth: "{{ truth.faults[0].details.span_name }}"
       weight: 0.5
-      needs: [statements]
 mistakes:
   counted-the-spans-that-a-search-shows:
     like: from-span-metrics

@@ -7,9 +7,9 @@ twin: queue-wait
 vars:
   status: 402
 checks:
-  - same: {got: refused_by, want: "{{ truth.names.payment_provider }}", also: ["{{ truth.topology.payment_provider.host }}"], needs: [order]}
-  - same: {got: queued_for, want: null, weight: 0.25, needs: [order, refused_by]}
-  - same: {got: delivery, want: null, weight: 0.25, needs: [order, refused_by]}
+  - same: {got: refused_by, want: "{{ truth.names.payment_provider }}", also: ["{{ truth.topology.payment_provider.host }}"]}
+  - same: {got: queued_for, want: null, weight: 0.25}
+  - same: {got: delivery, want: null, weight: 0.25}
   - looked: {datasources: [tempo], about: ["{{ id }}"], named_in: request}
 mistakes:
   still-waiting-in-the-backlog: {like: by-order-id, answer: {queued_for: $($now - $began), refused_by: null}, fails: queued_for}

@@ -9,10 +9,12 @@ vars:
 prompt: |
   {{ store }} muss für ein Upgrade kurz vom Netz. Welche Routen von {{ edge }} greifen darauf zu, egal über wie viele
   Zwischenstationen und auch wenn nur gelegentlich? Und welcher Anteil aller Anfragen an {{ edge }} hat mindestens
-  einmal darauf zugegriffen? Bitte anhand der Traces der letzten 3 Stunden.
+  einmal darauf zugegriffen? Bitte anhand der Traces der letzten 3 Stunden, und nenn mir dazu, wie viele dieser
+  Traces darauf zugreifen (ohne Hochrechnung, nur Anfragen an {{ edge }}).
 answer:
   routes: {type: route, many: true}
   share: percent
+  traces: count
 facts:
   reaching:
     traceql_metrics: >-
@@ -27,8 +29,9 @@ facts:
     to: "{{ now }}"
     pick: .[0].value
 checks:
-  - same: {got: routes, want: "{{ reaching.routes }}", needs: [share]}
+  - same: {got: routes, want: "{{ reaching.routes }}"}
   - close: {got: share, want: "{{ 100 * reaching.count / requests }}", within: 3%}
+  - close: {got: traces, want: "{{ reaching.count }}", within: 1%, needs: [routes]}
 solutions:
   ancestors-at-the-edge:
     given: {kind: "&& kind = server"}
@@ -43,7 +46,7 @@ solutions:
         from: $($now - 10800)
         to: $(now)
         keep: {requests: ".[0].value"}
-    answer: {routes: $(routes), share: $(100 * $reaching / $requests)}
+    answer: {routes: $(routes), traces: $(reaching), share: $(100 * $reaching / $requests)}
 mistakes:
   every-edge-span-as-a-request: {like: ancestors-at-the-edge, given: {kind: ""}, fails: share}
   the-callers-own-routes:

@@ -31,8 +31,8 @@ fit:
   - truth.scenario != 'slow-canary' or ranked[0].service == truth.faults[0].component
   - ranked[0].own > 1.2 * ranked[1].own and not ranked | selectattr('error') | list
 checks:
-  - same: {got: span, want: "{{ ranked[0].name }}", weight: 0.5, needs: [own_time]}
-  - same: {got: service, want: "{{ ranked[0].service }}", weight: 0.5, needs: [own_time]}
+  - same: {got: span, want: "{{ ranked[0].name }}", weight: 0.5}
+  - same: {got: service, want: "{{ ranked[0].service }}", weight: 0.5}
   - close: {got: own_time, want: "{{ ranked[0].own }}", within: 1%, at_least: 0.006, needs: [service]}
 solutions:
   minus-children:

@@ -30,7 +30,7 @@ facts:
 fit:
   - asked - served > 0.2 and served > 0.1 * asked
 checks:
-  - same: {got: zone, want: "{{ zone }}", weight: 0.5, needs: [difference]}
+  - same: {got: zone, want: "{{ zone }}", weight: 0.5}
   - close: {got: difference, want: "{{ asked - served }}", within: 5%, needs: [zone]}
 solutions:
   both-ends-for-each-zone:
