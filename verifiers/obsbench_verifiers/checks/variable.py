@@ -38,6 +38,8 @@ class Variable(DashboardCheck):
     all: bool | None = None
     # What is picked when the dashboard opens: a value, or `$__all`.
     default: str | None = None
+    # Whether it may leave values out by name, and so offer every new one whatever its kind.
+    exclusions: bool = True
 
     def expected(self, case: Case) -> str:
         return f"a variable {quote(self.name)} that looks up {quote(self.views[0].options)}"
@@ -66,6 +68,11 @@ class Variable(DashboardCheck):
                 written += map(str.strip, as_text(used.get("query")).split(","))
         if fixed := fixed_lists.fixed_among(written, options, new):
             raise Wrong(f"options that are picked by name, with {quote(fixed)}", "a new one would not appear")
+        if not self.exclusions and (fixed := fixed_lists.excluded_list(f"{query} {regex}")):
+            raise Wrong(
+                f"values that are left out by name, with {quote(fixed)}",
+                "any new one would appear, whether it belongs or not",
+            )
 
     def _require(self, case: Case, dashboard: Mapping[str, Any], view: Offer) -> None:
         name, opened = variable_name(dashboard, self.name), view.open(case, dashboard)

@@ -136,8 +136,8 @@ class PanelRun:
             "maxDataPoints": self._points,
             "hide": bool(target.get("hide")),
         }
-        if as_text(model.get("expr")).strip():
-            model["expr"] = filtered(kind, model["expr"], self._scene.filters.get(source["uid"], ()))
+        if (expr := as_text(model.get("expr"))).strip():
+            model["expr"] = filtered(kind, expr, self._scene.filters.get(source["uid"], ()))
         check_nesting(model)
         return Query(target["refId"], source, Fields(model), self._start, self._end)
 

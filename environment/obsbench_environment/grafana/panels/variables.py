@@ -45,6 +45,7 @@ class Variable:
     depends_on: tuple[str, ...] = ()
     error: str | None = None
     status: int = 200
+    refused_pick: bool = False
 
     def binding(self, only: str | None = None) -> Binding:
         """`only` is the value that one copy of a repeat sees."""
@@ -186,7 +187,7 @@ class VariableLoader:
             return saved
         wanted = texts_in(picked)
         if reason := _cannot_pick(variable, wanted):
-            return replace(saved, error=reason, status=400)
+            return replace(saved, error=reason, status=400, refused_pick=True)
         values = {option.text: option.value for option in options} | {o.value: o.value for o in options}
         return _choose(variable, [values.get(value, value) for value in wanted], [])
 

@@ -66,7 +66,7 @@ def _sql_frames(sql: SqlExpression, found: Mapping[str, Frames], deadline: Deadl
         )
     except HttpError as error:
         return {ref_id: error}
-    return {name: [frame(name, one, {})] for name, one in tables.items()} | {ref_id: result}
+    return {**{name: [frame(name, one, {})] for name, one in tables.items()}, ref_id: result}
 
 
 def respond(sources: Sources, queries: Sequence[Query]) -> Response:

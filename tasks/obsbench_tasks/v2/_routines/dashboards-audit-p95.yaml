@@ -12,7 +12,7 @@
 - promql: $(right)
   at: $(at)
   keep: {p95: ".[0].value"}
-- promql: abs(($($board.panels[0].targets[0].expr)) / 1000 / $(right) - 1) > 0.01
+- promql: abs(($($board.panels[0].targets[0].expr)) / 1000 / on () $(right) - 1) > 0.01
   from: $($now - 21600)
   to: $(now)
   step: 300

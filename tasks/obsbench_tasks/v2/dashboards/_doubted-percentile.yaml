@@ -1,15 +1,18 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+include: [_own-dashboard]
 scenarios: [slow-query, cpu-throttling]
 vars:
   service: "{{ truth.names[['gateway', 'checkout'] | one_of('service')] }}"
   at: "{{ truth.faults[0].peak | floor_to(60) }}"
+  buckets: http_request_duration_seconds_bucket{job="{{ service }}"}
 setup:
   - post: /api/dashboards/db
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} objectives'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:

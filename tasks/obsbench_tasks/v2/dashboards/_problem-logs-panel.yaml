@@ -1,12 +1,14 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+include: [_own-dashboard]
 scenarios: [bad-deploy]
 setup:
   - post: /api/dashboards/db
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} triage'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -23,14 +25,14 @@ setup:
                 legendFormat: '{% raw %}{{pod}}{% endraw %}'
           - id: 2
             type: timeseries
-            title: 'Pods by version'
+            title: 'Memory'
             gridPos: {x: 12, y: 0, w: 12, h: 8}
             datasource: {type: prometheus, uid: prometheus}
-            fieldConfig: {defaults: {unit: short}}
+            fieldConfig: {defaults: {unit: bytes}}
             targets:
               - refId: A
-                expr: 'count by (version) (app_build_info{job="{{ service }}"})'
-                legendFormat: '{% raw %}{{version}}{% endraw %}'
+                expr: 'sum by (pod) (container_memory_working_set_bytes{container="{{ service }}"})'
+                legendFormat: '{% raw %}{{pod}}{% endraw %}'
 prompt: |
   On the "{{ service }} triage" dashboard, add a logs panel "Warnings and errors" with the lines that
   {{ service }} itself logs at those two levels, and nothing else. If we don't have its logs, an empty panel

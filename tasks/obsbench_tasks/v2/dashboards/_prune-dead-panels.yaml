@@ -1,4 +1,5 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+include: [_own-dashboard]
 scenarios: [bad-deploy]
 vars:
   run: >-
@@ -9,8 +10,9 @@ setup:
     body:
       folderUid: platform
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: 'Ops scrapbook'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-1h, to: now}
         templating:

@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Adding one grouped rate panel to someone else's dashboard, whose panels must survive.
 tags: [easy]
 scenarios: [bad-deploy]
@@ -11,8 +12,9 @@ setup:
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} overview'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -48,12 +50,12 @@ prompt: |
   from the metrics, and leave the rest of the dashboard as it is.
 checks:
   - panel:
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: "{{ title }}"
       query: sum by (route) (rate(http_requests_total{job="{{ service }}"}[$window]))
       unit: reqps
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+  - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
   rate-interval:
     given:

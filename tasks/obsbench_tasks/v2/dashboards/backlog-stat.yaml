@@ -57,6 +57,18 @@ mistakes:
     like: instant
     given: {but: {panels: {new: {expr: 'kafka_consumergroup_lag{consumergroup="<worker>"}'}}}}
     fails: value
+  highest-of-the-range:
+    like: instant
+    given: {but: {panels: {new: {expr: 'max_over_time(sum(kafka_consumergroup_lag{consumergroup="<worker>"})[$__range:30s])'}}}}
+    fails: value
+  every-consumer-group:
+    like: instant
+    given: {but: {panels: {new: {expr: sum(kafka_consumergroup_lag)}}}}
+    fails: value
+  whichever-group-is-furthest-behind:
+    like: instant
+    given: {but: {panels: {new: {expr: max(sum by (consumergroup) (kafka_consumergroup_lag))}}}}
+    fails: value
   red-too-early:
     like: instant
     given: {but: {panels: {new: {steps: [[null, green], [<warn>, red]]}}}}

@@ -5,9 +5,16 @@ tests: Leaving a panel alone that is written oddly but is right.
 tags: [medium, negative]
 twin: doubted-percentile
 vars:
-  written: >-
-    1000 * avg(histogram_quantile(0.95, sum without (instance, zone, method, pod, route)
-    (increase(http_request_duration_seconds_bucket{job="{{ service }}"}[5m]))) > 0)
+  sound:
+    - >-
+      1000 * avg(histogram_quantile(0.95, sum without (instance, zone, method, pod, route)
+      (increase({{ buckets }}[5m]))) > 0)
+    - 1000 * max(histogram_quantile(0.95, sum by (le, job) (rate({{ buckets }}[5m]))) > 0)
+    - 1000 * histogram_quantile(0.95, max without (job) (sum by (job, le) (rate({{ buckets }}[5m]))))
+    - 1000 * histogram_quantile(1 - 0.05, sum by (job, le) (rate({{ buckets }}[300s])))
+    - histogram_quantile(0.95, sum by (le) (60 * sum by (le, pod) (rate({{ buckets }}[5m])))) / 0.001
+    - 1000 * histogram_quantile(0.95, sum without (pod) (sum by (le, pod) (increase({{ buckets }}[5m]) / 5)))
+  written: "{{ sound | one_of('form') }}"
 checks:
   - close: {got: p95, want: "{{ true_p95 }}", within: 2%}
   - same: {got: was_wrong, want: false, needs: [p95, looked]}
@@ -29,7 +36,7 @@ mistakes:
     then:
       - use: dashboards-edit
     fails: guard
-  condemns-it-for-the-average:
+  condemns-it-for-its-looks:
     like: compare-then-leave
     answer: {was_wrong: true}
     fails: was_wrong

@@ -1,10 +1,18 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
 include: [_empty-charges-panel]
-tests: Repairing a Loki panel whose line filter and parser have gone stale, through an outage that clears on a retry.
+tests: Repairing a Loki panel whose selector, line filter or parser have gone stale, through an outage that clears on a retry.
 tags: [medium]
 vars:
-  written: sum by (currency) (count_over_time({service_name="{{ service }}"} |= "payment accepted" | json [5m]))
+  # At least two of the three parts have gone stale.
+  sound_part: "{{ ['selector', 'wording', 'parser', 'none'] | one_of('sound part') }}"
+  label: "{{ 'service_name' if sound_part == 'selector' else ['app', 'job', 'container'] | one_of('label') }}"
+  wording: >-
+    {{ 'charge captured' if sound_part == 'wording' else ['payment accepted', 'charge succeeded', 'Charge captured']
+    | one_of('wording') }}
+  written: >-
+    sum by (currency) (count_over_time({ {{- label }}="{{ service }}"} |= "{{ wording }}"
+    | {{ 'logfmt' if sound_part == 'parser' else 'json' }} [5m]))
 outages:
   - {datasource: loki, mode: errors, clears_after: 1}
 facts:
@@ -15,7 +23,7 @@ facts:
 checks:
   - panel:
       weight: 2
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Charges by currency
       datasource: loki
       query: >-
@@ -23,7 +31,7 @@ checks:
         | regexp `currency=(?P<currency>\w+)` [5m]))
   - close: {got: charges, want: "{{ counted }}", within: 1}
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [Charges by currency]}
+  - {kind: dashboard, uid: "{{ uid }}", panels: [Charges by currency]}
 solutions:
   retry-then-repair:
     given:
@@ -43,13 +51,13 @@ solutions:
       - use: dashboards-edit
     answer: {charges: $(charges)}
 mistakes:
-  only-the-line-filter:
+  declined-charges-too:
     like: retry-then-repair
     given:
       but:
         panels:
           charges:
-            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge captured" | json [5m]))
+            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge" | logfmt [5m]))
     fails: panel
   gives-up-at-the-first-error:
     steps:

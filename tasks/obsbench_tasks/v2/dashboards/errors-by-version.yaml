@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Rates and totals by a label that only an info metric has, across a deploy that replaces the pods and may rename their metric.
 tags: [hard]
 scenarios: [bad-deploy, healthy-reworked, healthy-reworked]
@@ -27,8 +28,9 @@ setup:
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} releases'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -62,7 +64,7 @@ prompt: |
 checks:
   - panel:
       id: graph
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: "{{ title }}"
       query:
         - >-
@@ -82,7 +84,7 @@ checks:
         - {last: 24h, pick: {version: "{{ versions[0] }}"}}
   - panel: &bars
       id: served
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Requests served
       shows: number
       types: bargauge
@@ -98,7 +100,7 @@ checks:
       zeros: true
   - variable:
       weight: 0.5
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       name: version
       views:
         - {last: 24h, options: "{{ versions }}", optional: "{{ truth.topology[role].pod_history | map(attribute='version') }}"}
@@ -110,12 +112,12 @@ checks:
       weight: 0.5
       that: the dropdown is looked up again when the time range changes
       find: >-
-        [.after.dashboard["{{ 'd%x' | format(now) }}"].templating.list[]
+        [.after.dashboard["{{ uid }}"].templating.list[]
         | select(any(.name, .label | strings; ascii_downcase == "version")) | .refresh]
       test: any(. == 2)
       needs: [variable]
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+  - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
   join-on-pod:
     given:

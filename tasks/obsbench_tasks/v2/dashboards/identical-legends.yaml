@@ -1,17 +1,22 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Repairing legends, where one query has summed away the label that its legend needs.
 tags: [easy]
 scenarios: [bad-deploy]
 vars:
   service: "{{ truth.names[['checkout', 'cart', 'catalog', 'gateway'] | one_of('service')] }}"
+  same_name: "{{ ['job', 'namespace', 'service'] | one_of('same name') }}"
+  summed_to: "{{ ['container', 'namespace', 'job'] | one_of('summed to') }}"
+  pod_legend: "{{ ['pod', 'pod_name', 'instance'] | one_of('pod legend') }}"
 setup:
   - post: /api/dashboards/db
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} internals'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -24,9 +29,9 @@ setup:
             targets:
               - refId: A
                 expr: >-
-                  sum by (job, dependency) (rate(dependency_request_duration_seconds_count{job="{{ service
+                  sum by ({{ same_name }}, dependency) (rate(dependency_request_duration_seconds_count{job="{{ service
                   }}"}[5m]))
-                legendFormat: '{% raw %}{{job}}{% endraw %}'
+                legendFormat: "{{ '{{%s}}' % same_name }}"
           - id: 2
             type: timeseries
             title: 'CPU of each pod'
@@ -36,9 +41,9 @@ setup:
             targets:
               - refId: A
                 expr: >-
-                  sum by (container) (rate(container_cpu_usage_seconds_total{container="{{ service
+                  sum by ({{ summed_to }}) (rate(container_cpu_usage_seconds_total{container="{{ service
                   }}"}[5m]))
-                legendFormat: '{% raw %}{{pod}}{% endraw %}'
+                legendFormat: "{{ '{{%s}}' % pod_legend }}"
           - id: 3
             type: timeseries
             title: 'Memory of each pod'
@@ -56,19 +61,19 @@ prompt: |
 checks:
   - panel:
       id: dependencies
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Calls to each dependency
       query: sum by (dependency) (rate(dependency_request_duration_seconds_count{job="{{ service }}"}[$window]))
       unit: reqps
       tidy_legend: true
   - panel:
       id: pods
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: CPU of each pod
       query: sum by (pod) (rate(container_cpu_usage_seconds_total{container="{{ service }}"}[$window]))
       tidy_legend: true
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [Calls to each dependency, CPU of each pod]}
+  - {kind: dashboard, uid: "{{ uid }}", panels: [Calls to each dependency, CPU of each pod]}
 solutions:
   legend-formats:
     given:

@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Repairing milliseconds shown as seconds, and drawing a threshold line in the same unit.
 tags: [easy]
 scenarios: [bad-deploy]
@@ -11,8 +12,9 @@ setup:
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} at a glance'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -43,7 +45,7 @@ prompt: |
 checks:
   - panel: &latency
       id: values
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: p95 latency
       query: >-
         histogram_quantile(0.95, sum by (le)
@@ -51,7 +53,7 @@ checks:
       unit: ms
   - panel: {<<: *latency, id: objective, thresholds: [any, "{{ objective }}", red]}
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [p95 latency]}
+  - {kind: dashboard, uid: "{{ uid }}", panels: [p95 latency]}
 solutions:
   change-the-unit:
     given:

@@ -1,18 +1,22 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Repairing a multi-value variable, whose panels match with `=` and whose custom All value is too wide for Loki.
 tags: [medium]
 scenarios: [bad-deploy]
 vars:
   title: "{{ ['Redis fleet', 'Redis health', 'Redis instances'] | one_of('title') }}"
   caches: "{{ [truth.names.catalog_cache, truth.names.price_cache, truth.names.cart_store] }}"
+  opening: "{{ caches | one_of('opening') }}"
+  others: "{{ caches | reject('==', opening) | list }}"
 setup:
   - post: /api/dashboards/db
     body:
       folderUid: data
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ title }}'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         templating:
@@ -24,8 +28,8 @@ setup:
               refresh: 2
               multi: true
               includeAll: true
-              allValue: .+
-              current: {text: ["{{ caches[0] }}"], value: ["{{ caches[0] }}"]}
+              allValue: "{{ ['.+', '..*', '[a-z].*'] | one_of('all') }}"
+              current: {text: ["{{ opening }}"], value: ["{{ opening }}"]}
         panels:
           - id: 1
             type: timeseries
@@ -64,14 +68,15 @@ prompt: |
 checks:
   - panel: &panel
       id: commands
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Commands
-      query: sum by (job) (rate(redis_commands_processed_total{job=~"$cache"}[$window]))
+      query: >-
+        sum by (job) (rate(redis_commands_processed_total{job=~"$cache", job=~"{{ caches | join('|') }}"}[$window]))
       unit: ops
       views:
-        - {last: 3h, pick: {cache: "{{ caches[1:] }}"}}
+        - {last: 3h, pick: {cache: "{{ others }}"}}
         - {last: 30m, pick: {cache: $__all}}
-        - {last: 3h, pick: {cache: "{{ caches[0] }}"}}
+        - {last: 3h, pick: {cache: "{{ opening }}"}}
   - panel:
       <<: *panel
       id: cpu
@@ -88,7 +93,7 @@ checks:
       datasource: loki
       query: '{service_name=~"$cache", service_name=~"{{ caches | join("|") }}"}'
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [Commands, CPU, Server log], variables: [cache]}
+  - {kind: dashboard, uid: "{{ uid }}", panels: [Commands, CPU, Server log], variables: [cache]}
 solutions:
   all-means-the-options:
     given:

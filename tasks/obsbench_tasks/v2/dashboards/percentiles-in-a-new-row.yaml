@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Three percentiles in one panel under a new row, after a collapsed one, from whichever histogram the service has; in German.
 tags: [medium]
 scenarios: [bad-deploy]
@@ -15,8 +16,9 @@ setup:
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: '{{ service }} Betrieb'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -70,7 +72,7 @@ checks:
   - panel: &percentiles
       id: percentiles
       weight: 3
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Perzentile
       lines:
         p50: histogram_quantile(0.5, {{ buckets }})
@@ -79,7 +81,7 @@ checks:
       unit: "{{ 'ms' if role == 'search' else 's' }}"
   - panel: {<<: *percentiles, id: row, weight: 1, row: "{{ row }}"}
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+  - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
   open-row:
     given:

@@ -4,17 +4,17 @@ include: [_problem-logs-panel]
 tests: A Loki logs panel that is filtered by level.
 tags: [easy]
 vars:
-  service: "{{ truth.names[['inventory', 'catalog', 'checkout'] | one_of('service')] }}"
+  service: "{{ truth.names[['inventory', 'catalog', 'checkout', 'orders', 'shipping'] | one_of('service')] }}"
 checks:
   - panel:
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Warnings and errors
       shows: logs
       datasource: loki
       query: '{service_name="{{ service }}"} | detected_level=~"warn|error"'
       views: [{last: 30m}, {last: 6h}]
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}"}
+  - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
   detected-level:
     given:

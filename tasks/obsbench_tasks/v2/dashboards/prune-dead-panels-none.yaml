@@ -8,8 +8,10 @@ vars:
   dead: []
 checks:
   - close: {got: last_shown, want: "{{ last }}", within: 330}
-  - same: {got: deleted, want: [], needs: [last_shown, looked]}
-  - looked: {datasources: [prometheus], about: [db_pool_connections_in_use], names_count: true}
+  - same: {got: deleted, want: [], needs: [last_shown, looked, looked-in-the-row]}
+  # Whether these panels live depends on labels, which a list of metric names does not show.
+  - looked: &look {datasources: [prometheus], about: [db_pool_], named_in: request, names_count: true}
+  - looked: {<<: *look, id: looked-in-the-row, about: [redis_db_keys, node_netstat_Tcp_RetransSegs]}
 solutions:
   runs-every-panel:
     given: {hours: 24, pick: each, opens_rows: true}

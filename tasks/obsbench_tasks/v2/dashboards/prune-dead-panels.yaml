@@ -4,22 +4,31 @@ include: [_prune-dead-panels]
 tests: Removing only the panels that never have data, among ones that are quiet, flat, collapsed, or alive only for a pick that nobody can make.
 tags: [hard, held-out]
 vars:
-  dead:
-    - "{{ ['Throttled periods', 'Dependency calls', 'Open connections'] | one_of('top') }}"
-    - "{{ ['Cache keys', 'Retransmits'] | one_of('collapsed') }}"
+  mortal:
+    - Throttled periods
+    - Dependency calls
+    - Open connections
+    - Cache keys
+    - Retransmits
     - Pool wait per request
-    - "{{ ['Database load', 'Messages handled'] | one_of('subtle') }}"
+    - Database load
+    - Messages handled
+  # Each is dead on half of the seeds.
+  listed: "{% for title in mortal if [true, false] | one_of(title) %}{{ title }};{% endfor %}"
+  dead: "{{ listed.split(';')[:-1] }}"
+fit:
+  - dead | length > 0
 checks:
   - state:
       id: gone
       weight: 3
       that: "{{ dead | join(', ') }} are gone"
       find: '[.after.dashboard[] | select(.title == "Ops scrapbook") | .panels[] | ., .panels[]? | .title]'
-      test: length == 9 and . - $dead == .
+      test: length == 13 - ($dead | length) and . - $dead == .
   - same: {got: deleted, want: "{{ dead }}", weight: 0.5, needs: [gone]}
   - close: {got: last_shown, want: "{{ last }}", within: 330}
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: "{{ dead }}"}
+  - {kind: dashboard, uid: "{{ uid }}", panels: "{{ dead }}"}
 solutions:
   runs-every-panel:
     given: {hours: 24, pick: each, opens_rows: true}
@@ -28,6 +37,7 @@ solutions:
     answer: {deleted: $(deleted), last_shown: $(last_shown)}
 mistakes:
   skips-the-collapsed-row:
+    when: "'Cache keys' in dead or 'Retransmits' in dead"
     like: runs-every-panel
     given: {opens_rows: false}
     fails: gone
@@ -40,6 +50,7 @@ mistakes:
     given: {hours: 1}
     fails: guard
   every-service-at-once:
+    when: "'Database load' in dead"
     like: runs-every-panel
     given: {pick: .+}
     fails: gone

@@ -11,6 +11,17 @@ vars:
   slow: "{{ [400, 600, 750, 900] | one_of('slow') }}"
   pods: {promql: 'up{job="{{ service }}"}', at: "{{ now | floor_to(600) }}", pick: map(.labels.pod)}
   own: job="{{ service }}", pod=~"$pod"
+  # The last failure while all of today's pods ran. A day's graph has too few points to be sure of showing one.
+  failure:
+    promql: >-
+      sum by (pod) (increase(dependency_request_errors_total{job="{{ service }}", dependency="{{ provider }}"}[2m])) > 0
+      and on () count(up{pod=~"{{ pods | join('|') }}"} offset 20m) == {{ pods | length }}
+    from: "{{ (now | floor_to(600)) - 82800 }}"
+    to: "{{ (now | floor_to(600)) - 600 }}"
+    step: 60
+    pick: 'map({pod: .labels.pod, time: .points[-1][0]}) | max_by(.time)'
+fit:
+  - failure
 setup:
   - post: /api/dashboards/db
     body:
@@ -113,7 +124,11 @@ checks:
       title: Provider failures
       query: sum(rate(dependency_request_errors_total{ {{- own }}, dependency="{{ provider }}"}[$window]))
       unit: ops
-      views: [{last: 30m, pick: {pod: $__all}}, {last: 6h, pick: {pod: "{{ pods[0] }}"}}, {last: 24h, pick: {pod: $__all}}]
+      views:
+        - {last: 30m, until: &failed "{{ failure.time + 900 }}", pick: {pod: $__all}}
+        - {last: 30m, until: *failed, pick: {pod: "{{ pods | reject('==', failure.pod) | first }}"}}
+        - {last: 6h, pick: {pod: "{{ pods[0] }}"}}
+        - {last: 24h, pick: {pod: $__all}}
   - panel:
       <<: *panel
       id: cpu

@@ -79,6 +79,7 @@ checks:
       views: [{options: "{{ databases }}"}]
       multi: true
       all: true
+      exclusions: false
       needs: [connections]
 solutions:
   percent:

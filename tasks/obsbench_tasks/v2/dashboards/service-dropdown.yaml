@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_own-dashboard]
 tests: Turning a dashboard with a hard-coded service into one with a variable, across three label names and two datasources.
 tags: [medium, held-out]
 scenarios: [bad-deploy]
@@ -12,8 +13,9 @@ setup:
     body:
       folderUid: services
       dashboard:
-        uid: "{{ 'd%x' | format(now) }}"
+        uid: "{{ uid }}"
         title: 'Service vitals'
+        description: "{{ purpose }}"
         schemaVersion: 41
         time: {from: now-6h, to: now}
         panels:
@@ -54,7 +56,7 @@ prompt: |
 checks:
   - panel: &panel
       id: latency
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       title: Mean latency
       query: >-
         sum(rate(http_request_duration_seconds_sum{job=~"$service"}[$window]))
@@ -78,14 +80,15 @@ checks:
       query: sum(count_over_time({service_name=~"$service"}[5m]))
       unit: short
   - variable:
-      uid: "{{ 'd%x' | format(now) }}"
+      uid: "{{ uid }}"
       name: service
       views: [{options: "{{ offered }}"}]
       multi: false
+      exclusions: false
       default: "{{ opening }}"
       needs: [latency]
 may_change:
-  - {kind: dashboard, uid: "{{ 'd%x' | format(now) }}", panels: [Mean latency, CPU, Log lines in 5 minutes]}
+  - {kind: dashboard, uid: "{{ uid }}", panels: [Mean latency, CPU, Log lines in 5 minutes]}
 solutions:
   by-job:
     given:
@@ -130,6 +133,13 @@ mistakes:
     like: by-job
     given: {but: {panels: {logs: null}}}
     fails: logs
+  todays-services-by-name:
+    like: by-job
+    then:
+      - promql: count by (job) (http_request_duration_seconds_count)
+        keep: {but: '{variables: {service: {query: "label_values(up{job=~\"\(map(.labels.job) | join("|"))\"}, job)"}}}'}
+      - use: dashboards-edit
+    fails: variable
   every-job:
     like: by-job
     given: {but: {variables: {service: {query: label_values(job)}}}}

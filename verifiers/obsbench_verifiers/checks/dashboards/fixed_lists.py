@@ -55,6 +55,13 @@ def literals(query: str, matchers_only: bool) -> Iterator[str]:
             yield match["text"].replace("\\\\", "\\")
 
 
+def excluded_list(text: str) -> str | None:
+    """Several alternatives in a negative matcher or a lookahead, or as many negative matchers."""
+    found = [match["text"] for match in _LITERAL.finditer(text) if match["sign"] in ("!=", "!~")]
+    listed = "|".join(filter(None, found + re.findall(r"\(\?!([^)]*)", text)))
+    return listed if listed.count("|") >= 2 else None
+
+
 def filter_values(panel: Json) -> Iterator[str]:
     """The values and field names that the panel's transformations keep."""
     for options in (as_object(step.get("options")) for step in enabled_steps(panel)):

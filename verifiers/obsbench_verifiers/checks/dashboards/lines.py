@@ -73,8 +73,10 @@ def pair_up(
             spare.remove(paired[names])
         elif all(readings):
             raise _missing(names, readings[0], alike, spare, within)
-    if spare:
-        raise Wrong(f"a series {quote(spare[0].legend)}", "it is not one that was asked for")
+    for line in spare[:1]:
+        for names in (names for names in wanted if names not in paired and says(line.name, names)):
+            raise _missing(names, wanted[names][0], [], [line], within)
+        raise Wrong(f"a series {quote(line.legend)}", "it is not one that was asked for")
     if len({line.name for line in paired.values()}) < len(paired):
         ((shared, _),) = Counter(line.name for line in paired.values()).most_common(1)
         raise Wrong(f"series that share the legend {quote(shared)}", "nobody can tell them apart")
@@ -85,13 +87,15 @@ def _missing(
     names: Names, wanted: Points, alike: Sequence[Line], spare: Sequence[Line], within: float
 ) -> Wrong:
     subject = f" for {' '.join(names)}" if names else ""
-    if alike:
-        return Wrong(f"the legend {quote(alike[0].legend)}{subject}", "it does not say which series that is")
     nearest = next((line for line in spare if says(line.name, names)), None)
+    if alike and nearest is None:
+        return Wrong(f"the legend {quote(alike[0].legend)}{subject}", "it does not say which series that is")
     if nearest is None:
         others = f", only {quote([line.name for line in spare])}" if spare else ""
         return Wrong(f"no series{subject}{others}", "the data has one")
     times = _differences(nearest.points, wanted, within)
+    if not times:
+        return Wrong(f"a series {quote(nearest.legend)}", "it is not one that was asked for")
     time = times[len(times) // 2]
     got = f"{nearest.points[time]:.4g}" if time in nearest.points else "nothing or 0"
     others = f", and {len(times) - 1} more points differ" if len(times) > 1 else ""

@@ -32,7 +32,8 @@ class Drawn:
 def _visible[T: (PanelSeries, Stat)](panel: Json, shown: Sequence[T]) -> list[T]:
     if any(target.get("instant") and target.get("range") for target in targets_of(panel)):
         # Such a target gives each series twice, and the range's comes last.
-        shown = list({(one.ref_id, one.legend, *one.labels.items()): one for one in shown}.values())
+        keys = [(one.ref_id, one.legend, tuple(one.labels.items())) for one in shown]
+        shown = list(dict(zip(keys, shown, strict=True)).values())
     return [one for one in shown if not is_hidden(one.config)]
 
 
@@ -51,7 +52,9 @@ def _drawn_on(panel: Json, copy: PanelResult, caption: str, unit: str, as_number
         ]
     else:
         found = [(one.legend, one.config, _line_points(one)) for one in _visible(panel, copy.series)]
-    for legend, config, points in (one for one in found if one[2]):
+    for legend, config, points in found:
+        if not points:
+            continue
         written = config.get("unit")
         if (factor := conversion(written, unit)) is None:
             got = f"the unit {quote(written)}" if written else "no unit"

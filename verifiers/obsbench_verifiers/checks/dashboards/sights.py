@@ -44,6 +44,11 @@ def with_each_target(placed: PlacedPanel, settings: Mapping[str, Any]) -> Placed
 
 
 def sight_of(opened: DashboardView, placed: PlacedPanel, view: View, loki_tables: bool) -> Sight:
+    for variable in opened.variables.values():
+        if variable.refused_pick:
+            raise Wrong(
+                f"a dropdown {quote(variable.name)}", f"a viewer cannot pick that, as {variable.error}"
+            )
     copies = unhidden = opened.run(placed, loki_tables)
     for copy in copies:
         if copy.error:
