@@ -56,3 +56,33 @@ def test_no_malformed_variable_makes_the_check_crash():
         check(*mangled([dropdown(), dropdown("zone", ZONES, **more)], random)).passed for _ in range(80)
     }
     assert outcomes == {True, False}
+
+
+def services(query, **more):
+    wanted = [
+        one["name"]
+        for one in instance().rubric.names["truth"]["topology"].values()
+        if one["metric_convention"] == "prometheus"
+    ]
+    listed = {key: value.replace("LIST", "|".join(wanted)) for key, value in {"query": query, **more}.items()}
+    settings = {"dashboard": "Mine", "name": "service", "views": [{"options": wanted}], "exclusions": False}
+    constant = dropdown("known", "|".join(wanted), type="constant")
+    return graded("variable", settings, dashboard([], [dropdown(**listed), constant]))
+
+
+@pytest.mark.parametrize(
+    ("query", "more", "passes"),
+    [
+        ('label_values(http_requests_total{job=~".+", job!=""}, job)', {}, True),
+        ("query_result(count by (job) (http_requests_total))", {"regex": '/job="(?<value>[^"]+)"/'}, True),
+        ("label_values(http_requests_total, job)", {"regex": "/^(?!test-).*/"}, True),
+        ('label_values(up{job=~"LIST"}, job)', {}, False),
+        ('label_values(http_requests_total{job=~"(LIST).?"}, job)', {}, False),
+        ("label_values(job)", {"regex": "/^(LIST)$/"}, False),
+        ('label_values(up{job=~"$known"}, job)', {}, False),
+        ('label_values(http_requests_total{job!~"a|b|c"}, job)', {}, False),
+    ],
+)
+def test_a_query_that_holds_a_list_does_not_follow_the_data(query, more, passes):
+    result = services(query, **more)
+    assert (result.passed, "by name" in result.got) == (passes, not passes)

@@ -139,6 +139,8 @@ class Panel(DashboardCheck):
         if self.shows == "number" and self.query and all(map(moments.is_current_value, self.query)):
             self._require_current(viewing, sights[0])
         legibility.require_enough_decimals(viewing.drawn)
+        if self.shows == "number":
+            legibility.require_fitting_scale(viewing.placed.panel, viewing.drawn)
         self._require_no_list(viewing)
 
     def _require_view(self, viewing: _Viewing, view: View) -> Sight:

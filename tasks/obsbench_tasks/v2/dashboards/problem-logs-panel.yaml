@@ -4,7 +4,7 @@ include: [_problem-logs-panel]
 tests: A Loki logs panel that is filtered by level.
 tags: [easy]
 vars:
-  service: "{{ truth.names[['inventory', 'catalog', 'checkout', 'orders', 'shipping'] | one_of('service')] }}"
+  service: "{{ truth.names[['inventory', 'catalog', 'checkout', 'search', 'payments'] | one_of('service')] }}"
 checks:
   - panel:
       uid: "{{ uid }}"
@@ -36,7 +36,7 @@ solutions:
       but:
         panels:
           new:
-            expr: '{service_name="<service>"} |~ `level(=|":")(warn|error)` | line_format "{{.pod}} {{__line__}}"'
+            expr: '{service_name="<service>"} |~ `level(=|":")(warn|error)| (WARN|WARNING|ERROR) +\[` | line_format "{{.pod}} {{__line__}}"'
             target: {maxLines: 50}
 mistakes:
   errors-only:

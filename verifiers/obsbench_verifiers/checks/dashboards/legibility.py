@@ -18,6 +18,7 @@ from obsbench_verifiers.checks.saved import Wrong
 # In grid cells, wide and high. A panel's header takes the first row.
 SMALLEST = {True: (2, 2), False: (3, 3)}
 SMALLEST_FONT = 6
+SHORTEST_STEP_MS = 15_000
 # A plot is about this many pixels high.
 MOST_HEADROOM = 200
 # These choose a smaller unit for a small value, so rounding never makes it 0.
@@ -89,6 +90,8 @@ def _line_faults(panel: Json, one: Drawn) -> Iterator[str]:
     has_marks = style == "points" or custom.get("showPoints") == "always" or filled
     if panel.get("type") == "timeseries" and custom.get("lineWidth") == 0 and not has_marks:
         yield f"no line, fill or points for {name}"
+    if 0 < number_of(custom.get("insertNulls")) < SHORTEST_STEP_MS and custom.get("showPoints") == "never":
+        yield f"no line for {name}, as insertNulls breaks it at every point"
     if custom.get("transform") in ("constant", "negative-Y"):
         yield f"{name} drawn with the transform {custom['transform']}"
 
@@ -139,6 +142,24 @@ def require_legible(panel: Json, lines: Sequence[Drawn], as_numbers: bool, needs
             raise Wrong(fault, _UNREADABLE)
     for fault in () if as_numbers else _graph_faults(panel, lines):
         raise Wrong(fault, _UNREADABLE)
+
+
+def require_fitting_scale(panel: Json, numbers: Sequence[Drawn]) -> None:
+    """Over all views. A gauge that is always full, or always empty, says nothing but its number."""
+
+    def is_off_scale(one: Drawn) -> bool:
+        (value,), unit = one.own_values, read_unit(one.config.get("unit"))
+        low, high = (number_of(one.config.get(key)) for key in ("min", "max"))
+        too_wide = (
+            high * unit.size >= 10 if unit.quantity == "share" else high > MOST_HEADROOM**2 * abs(value)
+        )
+        return value < low or value > high * 1.001 or too_wide
+
+    if panel.get("type") in ("gauge", "bargauge") and numbers and all(map(is_off_scale, numbers)):
+        scale = {key: numbers[0].config.get(key) for key in ("min", "max")}
+        raise Wrong(
+            f"the scale {quote(scale)} for values such as {numbers[0].own_values[0]:.4g}", _UNREADABLE
+        )
 
 
 def require_enough_decimals(lines: Sequence[Drawn]) -> None:
