@@ -330,7 +330,7 @@ WRONG = {
     ),
     "logs without their lines": (
         logs(type="table", transformations=[step("organize", excludeByName={"Line": True, "labels": True})]),
-        "are missing",
+        "nothing of what was logged",
     ),
     "one line of logs": (logs({"maxLines": 1}), "a limit of 1"),
     "a duration a little too long": (traces({"query": SLOW.replace("ms}", "ms + 2ms}")}), "are missing"),

@@ -17,6 +17,7 @@ from obsbench_verifiers.checks.dashboards.views import View
 SEARCHED = 23 * 3600
 STEP = 120
 LAST = 1800
+_SELECTOR = re.compile(r"([\w:]*)\{([^{}]*)\}")
 _MATCHER = re.compile(r'(\w+)=~?"([\w.:/-]+)"')
 
 
@@ -72,8 +73,9 @@ def telling_moments(case: Case, query: str, sight: Sight, within: float) -> Iter
     looks_back = "_over_time" in ran or any(target.datasource_type == "__expr__" for target in sight.ran)
     near_misses = [
         query.replace(matcher[0], f'{matcher[1]}=~".+"')
-        for matcher in _MATCHER.finditer(query)
-        if f'{matcher[1]}="{matcher[2]}"' not in ran
+        for metric, matchers in _SELECTOR.findall(query)
+        for matcher in _MATCHER.finditer(matchers)
+        if ran.count(f'{matcher[1]}="{matcher[2]}"') < max(ran.count(metric or "{"), 1)
     ]
     if not (looks_back or near_misses):
         return
