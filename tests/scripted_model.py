@@ -36,17 +36,33 @@ def is_test_message(request):
     return "tools" not in request
 
 
+def is_tool_test(request):
+    return [tool.get("function", tool).get("name") for tool in request.get("tools", ())] == ["read_gauge"]
+
+
+def pass_tool_test(request):
+    return say("OK") if tool_results(request) else call("read_gauge", {"gauge": "boiler"})
+
+
 @contextmanager
-def scripted_model(script):
-    """`script` maps a request body to `call(…)`, `say(…)` or a `Refusal`. Yields the API base."""
+def scripted_model(script, tool_test=pass_tool_test, name=None):
+    """`script` maps a request body to `call(…)`, `say(…)` or a `Refusal`. Yields the API base.
+
+    A reply's `usage` goes beside the message, and so do the fields of its `choice` and its `body`.
+    `tool_test` answers the two-turn test before a run. `name()` is the model that the server has.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
+        def do_GET(self):
+            self._send(*((200, {"data": [{"id": name()}]}) if name else (404, {})), {})
+
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            reply = script({**request, "authorization": self.headers["authorization"]})
+            key = self.headers["authorization"] or self.headers["x-api-key"]
+            reply = (tool_test if is_tool_test(request) else script)({**request, "authorization": key})
             if isinstance(reply, Refusal):
                 self._send(reply.status, {"error": {"message": reply.message}}, reply.headers)
                 return
@@ -57,7 +73,9 @@ def scripted_model(script):
             }
             usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
             usage = choice["message"].pop("usage", usage)
+            choice |= choice["message"].pop("choice", {})
             body = {"id": "1", "object": "chat.completion", "created": 1, "model": request["model"]}
+            body |= choice["message"].pop("body", {})
             self._send(200, {**body, "choices": [choice], "usage": usage}, {})
 
         def _send(self, status, body, headers):

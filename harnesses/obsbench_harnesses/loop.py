@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from obsbench_harnesses.blame import ModelFault
 from obsbench_harnesses.tools import Toolbox, ToolResult, ToolSpec
 from obsbench_harnesses.transcript import Ending, Message, Transcript, Turn
 
@@ -17,14 +18,6 @@ class Limits:
     steps: int = 50
     seconds: float = 900
     tool_output_characters: int = 30_000
-
-
-class ModelFault(Exception):
-    """The conversation cannot go on, because of what the model wrote or how much it used."""
-
-    def __init__(self, ending: Ending, detail: str) -> None:
-        super().__init__(detail)
-        self.ending = ending
 
 
 class Model(Protocol):

@@ -13,25 +13,35 @@ from mcp_types import CallToolResult, ListToolsResult, TextContent
 
 from obsbench_harnesses.tools import ToolResult, ToolSpec
 
+# mcp-grafana takes 4 MiB.
+MAX_CALL_BYTES = 4_000_000
+
 
 class PostingMcpClient:
     def __init__(self, post: Callable[[bytes], Awaitable[bytes]]) -> None:
         self._post = post
 
     async def list_tools(self) -> Sequence[ToolSpec]:
-        return _specs(await self._ask("tools/list", {}))
+        return _specs(await self._post(_message("tools/list", {})))
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
-        reply = json.loads(await self._ask("tools/call", {"name": name, "arguments": arguments}))
+        message = _message("tools/call", {"name": name, "arguments": arguments})
+        if len(message) > MAX_CALL_BYTES:
+            return ToolResult(f"Not run: a call may have {MAX_CALL_BYTES} bytes.", is_error=True)
+        answer = await self._post(message)
+        try:
+            reply = json.loads(answer)
+        except ValueError:  # the server refuses in plain text a message that it cannot decode
+            return ToolResult(answer.decode(errors="replace"), is_error=True)
         if "error" in reply:
             return ToolResult(reply["error"]["message"], is_error=True)
         result = CallToolResult.model_validate(reply["result"])
         text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
         return ToolResult(text, bool(result.is_error))
 
-    async def _ask(self, method: str, params: Mapping[str, Any]) -> bytes:
-        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        return await self._post(json.dumps(message).encode())
+
+def _message(method: str, params: Mapping[str, Any]) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
 
 
 @lru_cache(maxsize=4)

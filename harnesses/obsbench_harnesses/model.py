@@ -1,176 +1,148 @@
-"""Models through LiteLLM, and whose fault each of their errors is."""
+"""A model in one conversation: tries again where that is fair, and gathers the facts that `blame` needs."""
 
 import asyncio
-import logging
-import os
-import re
 import time
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from obsbench_harnesses.loop import ModelFault
-from obsbench_harnesses.secrets import without_secrets
-from obsbench_harnesses.tools import ToolSpec, read_arguments
-from obsbench_harnesses.transcript import Message, ToolCall, Turn
+from obsbench_harnesses import blame
+from obsbench_harnesses.blame import ProviderError, Refusal
+from obsbench_harnesses.endpoint import Endpoint
+from obsbench_harnesses.tools import ToolSpec
+from obsbench_harnesses.transcript import Message, Turn
+from obsbench_harnesses.truncation import GREETING, PromptWatch
 
-# LiteLLM otherwise fetches these files from the internet as it is imported or first used.
-os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
-os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
-# In its default mode it also loads any .env file that it finds.
-os.environ["LITELLM_MODE"] = "PRODUCTION"
-
-
-import litellm
-import openai
-from litellm import exceptions as errors
-
-litellm.suppress_debug_info = True
-logging.getLogger("LiteLLM").setLevel(logging.ERROR)
-# Remarks on LiteLLM's own types, which a user can do nothing about.
-warnings.filterwarnings("ignore", module="pydantic")
-
-CALL_SECONDS = 600
 WAITS_SECONDS = (1.0, 4.0, 16.0)
 LONGEST_WAIT_SECONDS = 120.0
-TRANSIENT_STATUSES = (408, 409, 429)
-# Local servers word these in ways that LiteLLM does not know, and send some as HTTP 500.
-CONTEXT_FULL = re.compile(
-    r"exceed_context_size|exceeds the available context|context size has been exceeded", re.I
-)
-UNPARSABLE_OUTPUT = re.compile(
-    r"(failed to|error) pars\w+ (input|tool call)|does not match the expected .* format", re.I
-)
 
 
-class ProviderError(Exception):
-    """An outage, a rate limit or a refused key: the trial says nothing about the model."""
-
-
-@dataclass(frozen=True)
 class LiteLlmModel:
-    name: str
-    api_base: str | None = None
-    reasoning_effort: str | None = None
-    temperature: float | None = None
+    def __init__(
+        self,
+        name: str,
+        api_base: str | None = None,
+        reasoning_effort: str | None = None,
+        temperature: float | None = None,
+        answers_as: str | None = None,
+    ) -> None:
+        """`answers_as` is the name that its server's replies must have."""
+        self.endpoint = Endpoint(name, api_base, reasoning_effort, temperature)
+        self._answers_as = answers_as
+        self._watch = PromptWatch(self.endpoint)
+        self._takes_extras = True
 
     async def check(self) -> Turn:
         """One tiny call, so that a wrong name, key or option stops a run before its first trial."""
+        self.endpoint.require_key()
         try:
-            litellm.get_llm_provider(self.name, api_base=self.api_base)
-        except errors.BadRequestError:
+            return await self._insist(GREETING, (), WAITS_SECONDS[:1])
+        except Refusal as refusal:
             raise ProviderError(
-                f"unknown model {self.name!r}. Name its provider too, as in anthropic/NAME, or openai/NAME "
-                "for a server at --api-base."
+                f"{self.endpoint.name} did not answer a test message: {refusal.text}"
             ) from None
-        if not self.api_base and (missing := litellm.validate_environment(self.name)["missing_keys"]):
-            raise ProviderError(f"{self.name} needs the environment variable {' or '.join(missing)}")
-        try:
-            return await self._complete(
-                [{"role": "user", "content": "Reply with OK."}], (), waits=WAITS_SECONDS[:1]
-            )
-        except openai.OpenAIError as error:
-            raise ProviderError(f"{self.name} did not answer a test message: {_described(error)}") from None
 
-    async def reply(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Turn:
-        try:
-            return await self._complete(messages, tools)
-        except openai.OpenAIError as error:
-            if fault := _fault_of_model(error):
-                raise fault from None
-            rejected = getattr(error, "status_code", None) in (400, 413, 422)
-            if rejected and len(messages) > 2 and await self._accepts(messages[:2], tools):
-                raise ModelFault("rejected", _described(error)) from None
-            raise ProviderError(_described(error)) from None
-
-    async def _accepts(self, opening: Sequence[Message], tools: Sequence[ToolSpec]) -> bool:
-        """Providers also say 400 for an empty account. If our own words still pass, the model's did not."""
-        try:
-            await self._complete(opening, tools)
-        except openai.OpenAIError:
-            return False
-        return True
-
-    async def _complete(
+    async def reply(
         self, messages: Sequence[Message], tools: Sequence[ToolSpec], waits: Sequence[float] = WAITS_SECONDS
     ) -> Turn:
         began = time.monotonic()
-        for wait in waits:
-            try:
-                return await self._attempt(messages, tools, time.monotonic() - began)
-            except openai.OpenAIError as error:
-                status = getattr(error, "status_code", 500)
-                if _fault_of_model(error) or (400 <= status < 500 and status not in TRANSIENT_STATUSES):
-                    raise
-                await asyncio.sleep(min(_retry_after(error) or wait, LONGEST_WAIT_SECONDS))
-        return await self._attempt(messages, tools, time.monotonic() - began)
-
-    async def _attempt(self, messages: Sequence[Message], tools: Sequence[ToolSpec], lost: float) -> Turn:
-        response = await litellm.acompletion(
-            self.name,
-            list(messages),
-            tools=[tool.as_openai() for tool in tools] or None,
-            timeout=CALL_SECONDS,
-            max_retries=0,
-            **self._options(),
-        )
-        if not response.choices:
-            raise errors.APIError(502, "the reply had no choices", "", self.name)
-        turn = _to_turn(response, lost)
-        if not (turn.text or turn.calls or turn.reasoning or turn.output_tokens or turn.cut_off):
-            raise errors.APIError(502, "the reply was empty, and counted no tokens", "", self.name)
+        sent = messages if self._takes_extras else _without_extras(messages)
+        try:
+            turn = await self._insist(sent, tools, waits)
+        except Refusal as refusal:
+            turn = await self._look_into(refusal, sent, tools, waits)
+        if self._answers_as and turn.served_by != self._answers_as:
+            raise ProviderError(f"the server now answers as {turn.served_by}, and not as {self._answers_as}")
+        if self.endpoint.is_own_server:
+            await self._watch.check(sent, tools, turn.input_tokens)
+        turn.seconds_lost = max(time.monotonic() - began - turn.seconds, 0)
         return turn
 
-    def _options(self) -> dict[str, Any]:
-        options: dict[str, Any] = {
-            "api_base": self.api_base,
-            "reasoning_effort": self.reasoning_effort,
-            "temperature": self.temperature,
-        }
-        if self.api_base and self.name.startswith("openai/"):
-            # A local server needs no key, and LiteLLM cannot know which options its model takes.
-            options["api_key"] = os.environ.get("OPENAI_API_KEY") or "none"
-            options["allowed_openai_params"] = ["reasoning_effort"] if self.reasoning_effort else None
-        elif "claude" in self.name:
-            # Other providers cache a repeated prefix unasked.
-            options["cache_control_injection_points"] = [{"location": "message", "index": -1}]
-        return {name: value for name, value in options.items() if value is not None}
+    async def _look_into(
+        self, refusal: Refusal, messages: Sequence[Message], tools: Sequence[ToolSpec], waits: Sequence[float]
+    ) -> Turn:
+        """Returns a turn if the conversation can go on after all."""
+        has_written = any(message["role"] == "assistant" for message in messages)
+        only_its_words_fail = False
+        if refusal.kind == "unclear" and has_written:
+            plain = _without_extras(messages)
+            forms = [messages] if plain == messages or refusal.gave_up else [plain, messages]
+            if len(forms) > 1 and (turn := await self._try(plain, tools)):
+                self._takes_extras = False
+                self._watch.forget_last_count()
+                return turn
+            for form in forms:
+                if await self._try(_with_harmless_words(form, tools), tools):
+                    try:
+                        return await self._insist(form, tools, waits)
+                    except Refusal as again:
+                        refusal, only_its_words_fail = again, True
+                        break
+        raise blame.of_refusal(
+            refusal, model_has_written=has_written, only_its_words_fail=only_its_words_fail
+        ) from None
+
+    async def _try(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Turn | None:
+        try:
+            return await self.endpoint.send(messages, tools)
+        except Refusal:
+            return None
+
+    async def _insist(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], waits: Sequence[float]
+    ) -> Turn:
+        for earlier, wait in enumerate(waits):
+            try:
+                return await self.endpoint.send(messages, tools)
+            except Refusal as refusal:
+                if not _may_pass_later(refusal, earlier):
+                    raise
+                await asyncio.sleep(min(refusal.retry_after or wait, LONGEST_WAIT_SECONDS))
+        return await self.endpoint.send(messages, tools)
 
 
-def _fault_of_model(error: Exception) -> ModelFault | None:
-    if isinstance(error, errors.ContextWindowExceededError) or CONTEXT_FULL.search(str(error)):
-        return ModelFault("out_of_tokens", _described(error))
-    if isinstance(error, errors.ContentPolicyViolationError) or UNPARSABLE_OUTPUT.search(str(error)):
-        return ModelFault("rejected", _described(error))
-    return None
+def _may_pass_later(refusal: Refusal, earlier_tries: int) -> bool:
+    """Never after bad output, where a second try would be a second sample."""
+    if refusal.kind == "context_full":
+        return refusal.status == 500  # llama.cpp's slots share one cache, which others may have filled
+    if refusal.kind == "unclear":
+        return refusal.status == 500 or not (earlier_tries or refusal.gave_up)
+    return refusal.kind == "outage"
 
 
-def _described(error: Exception) -> str:
-    return without_secrets(str(error))[:2_000]
+def _without_extras(messages: Sequence[Message]) -> list[Message]:
+    """Some servers refuse fields that they wrote, such as `reasoning_content`. Others need them."""
+
+    def plain(message: Message) -> Message:
+        calls = [
+            {
+                "id": made["id"],
+                "type": "function",
+                "function": {k: made["function"][k] for k in ("name", "arguments")},
+            }
+            for made in message.get("tool_calls") or ()
+            if "function" in made
+        ]
+        return {"role": "assistant", "content": message.get("content") or ""} | (
+            {"tool_calls": calls} if calls else {}
+        )
+
+    return [plain(message) if message["role"] == "assistant" else message for message in messages]
 
 
-def _retry_after(error: Exception) -> float | None:
-    header = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "")
-    return float(header) if header.isdecimal() else None
-
-
-def _to_turn(response: Any, seconds_lost: float) -> Turn:
-    choice, usage = response.choices[0], response.usage
-    message = choice.message
-    calls = [
-        ToolCall(call.id, call.function.name or "", read_arguments(call.function.arguments))
-        for call in message.tool_calls or ()
-    ]
-    return Turn(
-        message=message.model_dump(exclude_none=True),
-        text=message.content or "",
-        calls=calls,
-        reasoning=getattr(message, "reasoning_content", None),
-        cut_off=choice.finish_reason == "length",
-        input_tokens=usage.prompt_tokens,
-        cached_tokens=getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0,
-        output_tokens=usage.completion_tokens,
-        cost_usd=response._hidden_params.get("response_cost") or None,
-        seconds_lost=seconds_lost,
-    )
+def _with_harmless_words(messages: Sequence[Message], tools: Sequence[ToolSpec]) -> list[Message]:
+    """The same turns and fields, with one call a turn, and nothing that the model wrote or fetched."""
+    harmless: list[Message] = []
+    for message in messages:
+        if message["role"] == "assistant":
+            words: dict[str, Any] = {"content": "OK"}
+            if "reasoning_content" in message:
+                words["reasoning_content"] = "OK"
+            if message.get("tool_calls") and tools:
+                function = {"name": tools[0].name, "arguments": "{}"}
+                words["tool_calls"] = [message["tool_calls"][0] | {"function": function}]
+            harmless.append(message | words)
+        elif message["role"] != "tool":
+            harmless.append(message)
+        elif harmless[-1]["role"] == "assistant":
+            harmless.append(message | {"content": "OK"})
+    return harmless

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 import orjson
 
+MAX_NESTING = 100
+
 
 @dataclass(frozen=True)
 class ToolResult:
@@ -52,20 +54,37 @@ class Toolbox:
         names = [spec.name for spec in self.specs]
         if name not in names:
             result = ToolResult(f"There is no tool named {name!r}. The tools are: {', '.join(names)}.", True)
-        elif not isinstance(arguments, dict):
-            result = ToolResult("The arguments must be one valid JSON object.", True)
+        elif not isinstance(arguments, dict) or _is_too_deep(arguments):
+            limit = f"nested at most {MAX_NESTING} deep"
+            result = ToolResult(f"The arguments must be one valid JSON object, {limit}.", True)
         else:
             result = await self.run(name, arguments)
-        return ToolResult(shorten(result.text, max_characters), result.is_error)
+        return ToolResult(well_formed(shorten(result.text, max_characters)), result.is_error)
 
 
 def read_arguments(text: str | None) -> dict[str, Any] | str:
     """The model's own text comes back where it is not a JSON object."""
     try:
-        parsed = orjson.loads(text or "{}")
+        parsed = orjson.loads((text or "").strip() or "{}")
     except orjson.JSONDecodeError:
         return text or ""
-    return parsed if isinstance(parsed, dict) else text or ""
+    return parsed if isinstance(parsed, dict) and not _is_too_deep(parsed) else text or ""
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        holders = (
+            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
+        )
+        if not (level := [item for holder in holders for item in holder]):
+            return False
+    return True
+
+
+def well_formed(text: str) -> str:
+    """Without lone surrogates, which JSON can carry and UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def shorten(text: str, limit: int) -> str:

@@ -34,8 +34,11 @@ class Turn:
     cached_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
-    # Spent on a provider's errors, which is not the model's time.
+    # The model's own time, and what went on a provider's errors and in its queue.
+    seconds: float = 0
     seconds_lost: float = 0
+    # The model that the server says has answered.
+    served_by: str | None = None
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     # What a simulated user said to this reply.
     heard: str | None = None

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Self
 
 from obsbench_environment.gateway.audit import AuditLog, Exchange
+from obsbench_environment.gateway.replies import WithoutWallClock
 from obsbench_environment.sandbox.bubblewrap import Sandbox, SandboxError
 from obsbench_environment.server import serving
 from obsbench_environment.stack.embedded import world_stores
@@ -40,6 +41,7 @@ class Episode:
     """Call it with a request, as an agent calls Grafana. `/mcp` is its MCP endpoint."""
 
     _stack: BaseStack
+    _door: Handler
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class Episode:
         self._prepare(instance, programs, hidden)
         with ExitStack() as resources:
             self._stack = resources.enter_context(open_stack(instance, self._audit_log, stack, world_digest))
+            self._door = WithoutWallClock(self._stack, instance.now)
             self._before = read_state(self._stack.admin)
             self._resources = resources.pop_all()
 
@@ -67,7 +70,7 @@ class Episode:
         self._resources = ExitStack()
 
     def __call__(self, request: Request) -> Response:
-        return self._stack(request)
+        return self._door(request)
 
     @property
     def has_sandbox(self) -> bool:

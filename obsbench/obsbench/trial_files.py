@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from obsbench.gaps import first_gap, gradable
 from obsbench_tasks.instance import Instance
 from obsbench_verifiers.evidence import Claim, Evidence
 from obsbench_verifiers.grading import grade
@@ -43,6 +44,7 @@ def _text_of(message: Any) -> str:
 
 def save_verdict(folder: Path, instance: Instance, evidence: Evidence, digest: str) -> Verdict:
     """Stores the evidence first, so that a trial which cannot be graded can still be looked into."""
+    evidence = gradable(evidence)
     (folder / "instance.json").write_text(instance.model_dump_json(), "utf-8")
     evidence.save(folder / "evidence.json.gz")
     verdict = grade(instance.rubric, evidence)
@@ -50,6 +52,7 @@ def save_verdict(folder: Path, instance: Instance, evidence: Evidence, digest: s
         **instance.model_dump(include={"format", "version", "task", "category", "tags", "twin", "seed"}),
         "digest": digest,
         "unsupported": sum(exchange.unsupported for exchange in evidence.audit),
+        "gap": first_gap(evidence),
         **verdict.model_dump(),
     }
     (folder / "verdict.json").write_text(json.dumps(record, indent=1), "utf-8")

@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
-from obsbench_harnesses import model as models
+from obsbench_harnesses.blame import ProviderError
 from obsbench_harnesses.loop import Limits, converse
-from obsbench_harnesses.model import LiteLlmModel, ProviderError
+from obsbench_harnesses.model import LiteLlmModel
 from obsbench_harnesses.tools import Toolbox, ToolResult, ToolSpec
 from obsbench_harnesses.transcript import Transcript
-from tests.scripted_model import Refusal, call, say, scripted_model, tool_results
+from tests.scripted_model import Refusal, call, say, scripted_model
 
 
 async def echo(name, arguments):
@@ -55,28 +55,6 @@ def test_waiting_out_a_rate_limit_is_not_the_models_time():
     transcript = play(script, seconds=1.9)
     assert transcript.turns[0].seconds_lost >= 2
     assert transcript.turns[0].calls[0].result is not None
-
-
-@pytest.mark.parametrize(
-    ("refusal", "ending"),
-    [
-        (Refusal(400, "invalid tool call in messages[2]"), "rejected"),
-        (Refusal(400, "This model's maximum context length is 8192 tokens"), "out_of_tokens"),
-        (Refusal(400, "request (9000 tokens) exceeds the available context size"), "out_of_tokens"),
-        (Refusal(500, "Failed to parse tool call arguments as JSON"), "rejected"),
-    ],
-)
-def test_a_refusal_that_the_models_output_caused_is_its_failure(refusal, ending):
-    assert play(lambda request: refusal if tool_results(request) else call("echo", {})).ending == ending
-
-
-@pytest.mark.parametrize(
-    "refusal", [Refusal(400, "credit balance is too low"), Refusal(500, "oops"), Refusal(429, "no")]
-)
-def test_a_refusal_of_everything_is_the_providers(refusal, monkeypatch):
-    monkeypatch.setattr(models, "LONGEST_WAIT_SECONDS", 0)
-    with pytest.raises(ProviderError, match=refusal.message):
-        play(in_turn(call("echo", {}), *[refusal] * 8))
 
 
 def test_the_check_names_a_model_that_the_server_lacks():

@@ -1,8 +1,10 @@
 """Trials in Docker. OBSBENCH_TEST_BUILD_ARGS names the base images: see scripts/test-images."""
 
+import ipaddress
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tomllib
@@ -12,7 +14,12 @@ import docker
 import pytest
 import yaml
 
+from obsbench.adapters.providers import require_capabilities
+from obsbench.containers.stack import shares_loopback_with_agent
 from obsbench.containers.verifier import verify
+from obsbench.jobs.settings import JobError
+from obsbench_environment.docker.engine import Engine
+from obsbench_environment.sandbox.layout import clock_files
 from obsbench_verifiers.errors import EvidenceError
 from tests.obsbench.runs import ledger, model_args, read_all, run, run_args, solver
 from tests.obsbench.test_resume import wait_for
@@ -54,7 +61,10 @@ def test_an_export_names_the_answers_only_in_the_stacks_service(tmp_path):
     assert config["agent"]["network_mode"] == "allowlist" and config["environment"]["mcp_servers"]
     assert "OBSBENCH_DEFINITION" in services["stack"]["environment"] and "environment" not in services["main"]
     contexts = tmp_path / "out" / ".images"
-    assert sorted(path.name for path in (contexts / "agent").iterdir()) == ["Dockerfile", "date"]
+    assert sorted(path.name for path in (contexts / "agent").iterdir()) == [
+        "Dockerfile",
+        *sorted(clock_files()),
+    ]
     assert "grafana/grafana:12.4.2" in (contexts / "stack" / "Dockerfile").read_text()
     assert (
         "not an empty folder"
@@ -79,7 +89,7 @@ def test_an_official_run_is_refused_before_any_model_call_when_it_departs_from_t
     done = run(tmp_path / "job", *args)
     assert done.returncode == 2 and not (tmp_path / "job").exists()
     assert all(
-        cause in done.stderr for cause in ("stack is embedded", "seed is 9", "limits", "not those of v1")
+        cause in done.stderr for cause in ("stack is embedded", "seed is 9", "limits", "not those of v")
     )
 
 
@@ -98,26 +108,68 @@ def test_an_agent_in_a_container_has_no_network_nor_our_package_and_its_planted_
     look = (
         "mkdir -p /logs/verifier /evidence; echo 1 | tee /logs/verifier/reward.txt /logs/artifacts/reward.txt >/evidence/error.txt; "
         "sleep 600 & date +%Y; env | grep -c DEFINITION; "
-        "ls -d /opt/code /tests /solution /opt/cli/* 2>/dev/null; curl -s $GRAFANA_URL/api/health | jq -r .database"
+        "ls -d /opt/code /tests /solution/* /opt/cli/* 2>/dev/null; curl -s $GRAFANA_URL/api/health | jq -r .database; "
+        "/bin/date +%Y; jq -rn 'now | strftime(\"%Y\")'; printf '%(%Y)T\\n'; "
+        "for at in / /usr /var/tmp /tmp /logs /dev/shm ~ .; do fallocate -l 300M $at/big 2>/dev/null && echo $at; rm -f $at/big; done; "
+        """echo '{"requests": 1}' >/logs/agent/answer.json"""
     )
-    seen, internal = [], set()
+    seen, internal, bridges = [], set(), set()
 
     def script(request):
         seen.extend(tool_results(request))
         client = docker.from_env()
         for container in client.containers.list(filters={"name": "request-count"}):
-            internal.update(
-                client.networks.get(name).attrs["Internal"]
-                for name in container.attrs["NetworkSettings"]["Networks"]
-            )
+            for network in map(client.networks.get, container.attrs["NetworkSettings"]["Networks"]):
+                internal.add(network.attrs["Internal"])
+                bridges.add(host_has_address(network))
         return say("done") if is_test_message(request) or seen else call("bash", {"command": look})
 
     with scripted_model(script) as url:
         done = run(tmp_path, *model_args(url, "curl"), "--env", "docker", "--stack", "embedded", *in_docker)
     assert done.returncode == 0, done.stdout + done.stderr
     year, *rest = seen[0].split()
-    assert int(year) < 2025 and rest == ["0", "ok"] and internal == {True}
+    assert int(year) < 2025 and rest == ["0", "ok", year, year, year]
+    assert (internal, bridges) == ({True}, {False})
     assert [entry["outcome"] for entry in ledger(tmp_path)] == ["failed"]
+    assert read_all(tmp_path, "*/verifier/verdict.json")[0]["failure"] == "wrong"
+
+
+def host_has_address(network):
+    """Whether a program on the host can listen at the first address of this network."""
+    subnet = ipaddress.ip_network(network.attrs["IPAM"]["Config"][0]["Subnet"])
+    try:
+        socket.create_server((str(subnet[1]), 0)).close()
+    except OSError:
+        return False
+    return True
+
+
+def test_an_agent_that_may_write_to_its_root_is_stopped_past_the_cap(in_docker):
+    client, project = docker.from_env(), f"capped-{os.getpid()}"
+    labels = {"com.docker.compose.project": project, "com.docker.compose.service": "main"}
+    image = dict(pair.split("=")[1:] for pair in in_docker)["AGENT_IMAGE"]
+    container = client.containers.run(image, "sleep 300", labels=labels, network_mode="none", detach=True)
+    try:
+        container.exec_run("dd if=/dev/zero of=/big bs=1M count=8")
+        for cap, projects, status in ((2**30, project, "running"), (2**20, "other", "running")):
+            Engine().stop_agents_over(cap, [projects])
+            assert client.containers.get(container.id).status == status
+        Engine().stop_agents_over(2**20, [project])
+        assert container.wait(timeout=60)["StatusCode"] == 137
+    finally:
+        container.remove(force=True)
+
+
+def test_a_stack_knows_when_the_agent_shares_its_loopback():
+    assert shares_loopback_with_agent("127.0.0.1\tlocalhost\n\n127.0.0.1\tmain\n")
+    assert not shares_loopback_with_agent("127.0.0.1 localhost # main\n172.18.0.3 main\n")
+
+
+def test_a_provider_is_refused_when_it_declares_no_allowlist_with_compose():
+    pytest.importorskip("boto3")
+    options = {"region": "nowhere", "ami_id": "ami-0"}
+    with pytest.raises(JobError, match=r"allowlist' is not supported|cannot change network policy"):
+        require_capabilities("ec2", options, allowlist=True)
 
 
 def test_plain_harbor_runs_an_export_on_real_prometheus_and_report_reads_its_job(tmp_path, in_docker):

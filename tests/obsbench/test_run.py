@@ -75,7 +75,7 @@ def test_what_a_shell_plants_counts_for_nothing(tmp_path):
 
 
 def test_an_outage_is_unscored_rerun_twice_leaks_no_key_and_is_made_up_on_resume(tmp_path):
-    env, outage = {"OPENAI_API_KEY": "sk-a-very-secret-key"}, [True]
+    env, outage = {"OBSBENCH_API_KEY_127_0_0_1": "sk-a-very-secret-key"}, [True]
 
     def script(request):
         if outage and tool_results(request):
@@ -138,6 +138,9 @@ def test_a_custom_agent_gets_the_sandbox_and_its_own_crash_is_a_failure(tmp_path
         (["--agent", "nop", "--max-cost", "nan"], "max_cost is nan"),
         (["--agent", "nop", "--env", "modal", "--ek", "api_key=hunter2"], "cannot hold a secret"),
         (["--agent", "nop", "--env", "modal", "--ek", "url=http://me:pw@localhost"], "cannot hold a secret"),
+        (["--agent", "nop", "--env", "daytona"], "allowlist"),
+        (["--agent", "nop", "--env", "beam"], "past the gateway"),
+        (["--agent", "nop", "--env", "modal", "--ek", "modal_vm_runtime=false"], "past the gateway"),
         (["--agent", "a:B", "--api-base", "http://127.0.0.1:1/v1?key=hunter2"], "cannot hold credentials"),
         (["--agent", "a:B", "--api-base", "http://me:pw@127.0.0.1:1/v1"], "cannot hold credentials"),
     ],

@@ -9,12 +9,15 @@ from contextlib import suppress
 from typing import Any
 
 import docker
-from docker.errors import DockerException, ImageNotFound, NotFound
+from docker.errors import APIError, DockerException, ImageNotFound, NotFound
+from docker.utils import version_lt
 
 from obsbench_environment.docker.images import Image
 from obsbench_environment.stack.process import StackError
 
 COMPOSE_PROJECT = "com.docker.compose.project"
+COMPOSE_SERVICE = "com.docker.compose.service"
+OLDEST_API = "1.41"
 TIMEOUT_SECONDS = 1800
 
 
@@ -26,6 +29,21 @@ class Engine:
             raise StackError(
                 f"no Docker engine answers. Install and start Docker, or set DOCKER_HOST: {error}"
             ) from None
+
+    def require_isolated_networks(self) -> None:
+        """An older engine ignores the option that keeps the host off a network."""
+        if version_lt(self._client.api.api_version, OLDEST_API):
+            raise StackError("Docker Engine 20.10 or later is needed, to keep an agent away from the host")
+
+    def stop_agents_over(self, most_bytes: int, projects: Iterable[str]) -> None:
+        """Kills the agent's container of each of these projects once it has written more than that."""
+        api, prefixes = self._client.api, _prefixes(projects)
+        for one in api.containers(filters={"label": f"{COMPOSE_SERVICE}=main"}):
+            if one["Labels"][COMPOSE_PROJECT].startswith(prefixes):
+                with suppress(APIError):  # it has ended meanwhile
+                    measured = api.containers(size=True, filters={"id": one["Id"]})
+                    if any(found.get("SizeRw", 0) > most_bytes for found in measured):
+                        api.kill(one["Id"])
 
     def has(self, image: Image) -> bool:
         try:
@@ -62,7 +80,7 @@ class Engine:
 
     def remove_projects(self, names: Iterable[str]) -> None:
         """Removes all that Compose made for projects whose names start with one of these."""
-        prefixes = tuple(re.sub(r"[^a-z0-9_-]", "-", name.lower()) for name in names)
+        prefixes = _prefixes(names)
         api, filters = self._client.api, {"label": COMPOSE_PROJECT}
 
         def remove_ours(found: Iterable[Any], remove: Callable[[Any], object]) -> None:
@@ -77,6 +95,10 @@ class Engine:
         )
         remove_ours(api.networks(filters=filters), lambda one: api.remove_network(one["Id"]))
         remove_ours(api.volumes(filters=filters)["Volumes"] or (), lambda one: api.remove_volume(one["Name"]))
+
+
+def _prefixes(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(re.sub(r"[^a-z0-9_-]", "-", name.lower()) for name in names)
 
 
 def _follow(events: Iterable[Any], on_step: Callable[[str], object], failure: str) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from obsbench_environment.plugins import OURS
+from obsbench_environment.sandbox.layout import CLOCK_FILES, clock_files
 from obsbench_environment.stack.process import StackError
 from obsbench_environment.versions import PROGRAM_VERSIONS
 
@@ -27,13 +28,13 @@ BUILD_ARGUMENTS = {
 # All that the code below needs: neither Harbor nor LiteLLM.
 LIBRARIES = (
     "google-re2 httptools jinja2 jq lark mcp-grafana numpy opentelemetry-proto orjson platformdirs protobuf "
-    "pyarrow pydantic pyyaml regex requests starlette tzdata urllib3 uvicorn uvloop"
+    "pyarrow pydantic pyyaml regex requests sqlglot starlette tzdata urllib3 uvicorn uvloop"
 )
 CODE = {
     "obsbench_environment": ("**/*.py", "**/*.yaml", "**/*.lark", "**/*.json"),
     "obsbench_verifiers": ("**/*.py",),
     "obsbench_tasks": ("*.py",),
-    "obsbench": ("__init__.py", "episode.py", "trial_files.py", "containers/*.py"),
+    "obsbench": ("__init__.py", "episode.py", "gaps.py", "trial_files.py", "containers/*.py"),
 }
 TEST_SCRIPT = "#!/bin/bash\nexec /opt/python/bin/python -m obsbench.containers.verifier\n"
 
@@ -70,6 +71,7 @@ def plan_images(
             parts=list(parts),
             bases={**BUILD_ARGUMENTS, **build_arguments},
             versions=PROGRAM_VERSIONS,
+            clock_files=CLOCK_FILES,
         )
         context = {**context, "Dockerfile": dockerfile.encode()}
         digest = hashlib.sha256(repr(sorted(context.items())).encode()).hexdigest()[:16]
@@ -78,11 +80,11 @@ def plan_images(
         )
 
     code = _code()
-    date = files("obsbench_environment.sandbox").joinpath("date.sh").read_bytes()
+    clock = {name: text.encode() for name, text in clock_files().items()}
     return Images(
         stack=image("stack", "python.Dockerfile.j2", parts, code),
         verifier=image("verifier", "python.Dockerfile.j2", (), {**code, "test.sh": TEST_SCRIPT.encode()}),
-        agent=image("agent", "agent.Dockerfile.j2", (), {"date": date}),
+        agent=image("agent", "agent.Dockerfile.j2", (), clock),
     )
 
 

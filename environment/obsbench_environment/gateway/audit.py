@@ -19,13 +19,21 @@ class Exchange:
     body: str
     status: int
     reply: str
-    # Set when our own code raised. Such a trial is unscored.
+    # Set when our own code raised. Evidence that has one cannot be graded.
     bug: str | None = None
+    # Takes the place of `bug` where the same request would crash it again.
+    crash: str | None = None
 
     @property
     def unsupported(self) -> bool:
-        """It met syntax that the embedded stack lacks. Grafana passes that on inside a 400."""
-        return self.status == 501 or (self.status >= 400 and UNSUPPORTED in self.reply)
+        """It met syntax that the embedded stack lacks. Grafana passes that on under other statuses."""
+        may_hold_an_error = self.status >= 400 or self.status == 207 or self.path == "/api/v1/eval"
+        return may_hold_an_error and UNSUPPORTED in self.reply
+
+    @property
+    def has_our_words(self) -> bool:
+        """The agent sent the words of a 501 itself, and any later error may quote them."""
+        return any(UNSUPPORTED in text for text in (self.path, self.body, *(v for _, v in self.params)))
 
 
 class AuditLog:

@@ -18,7 +18,9 @@ AGE_STEP = 15 * SECOND
 
 TIME_PARAMS = {"start", "end", "time", "from", "to"}
 QUERY_PATH = re.compile(r"/api/ds/query|/apis/query\.grafana\.app/.+/query")
+EVAL_PATH = "/api/v1/eval"
 SILENCE_PATH = re.compile(r"/api/alertmanager/[^/]+/api/v2/silences")
+GO_ZERO_TIME = "0001-01-01T00:00:00Z"
 EPOCH = re.compile(r"(\d{9,19})(\.\d+)?", re.ASCII)
 
 
@@ -40,10 +42,19 @@ class FrozenClock:
             body = self._freeze_body(request, wall)
         return replace(request, params=params, body=body)
 
+    def moved(self, stamp: str) -> str:
+        """A client's wall-clock time, as `freeze` passes it on."""
+        return str(self._shift(stamp, self._wall_ns()))
+
     def _freeze_body(self, request: Request, wall: int) -> bytes:
         path = request.path
         is_query = QUERY_PATH.fullmatch(path)
-        if not (is_query or path.startswith("/api/annotations") or SILENCE_PATH.fullmatch(path)):
+        if not (
+            is_query
+            or path == EVAL_PATH
+            or path.startswith("/api/annotations")
+            or SILENCE_PATH.fullmatch(path)
+        ):
             return request.body
         try:
             body = orjson.loads(request.body)
@@ -56,7 +67,7 @@ class FrozenClock:
         if is_query and isinstance(body.get("queries"), list):
             holders += [query.get("timeRange") for query in body["queries"] if isinstance(query, dict)]
         for holder in holders:
-            for key in ("from", "to", "time", "timeEnd", "when", "startsAt", "endsAt"):
+            for key in ("from", "to", "time", "timeEnd", "when", "startsAt", "endsAt", "now"):
                 if isinstance(holder, dict) and key in holder:
                     holder[key] = self._shift(self._resolve(holder[key], key), wall)
 
@@ -64,6 +75,8 @@ class FrozenClock:
             body["time"] = self._now // 10**6
         if request.method == "POST" and path == "/api/annotations/graphite" and not body.get("when"):
             body["when"] = self._now // SECOND
+        if path == EVAL_PATH and body.get("now") in (None, "", GO_ZERO_TIME):
+            body["now"] = format_rfc3339(self._now)
         try:
             return orjson.dumps(body)
         except orjson.JSONEncodeError:  # nested too deeply, which is for Grafana to refuse

@@ -20,6 +20,7 @@ from typing import IO, Self
 from obsbench_environment.sandbox.layout import (
     HOME,
     PORT,
+    PYTHON_CLOCK,
     WRITABLE_FOLDERS,
     Caps,
     mount_options,
@@ -67,7 +68,8 @@ class Sandbox:
         bwrap = shutil.which("bwrap")
         if sys.platform != "linux" or platform.machine() not in SYSTEM_CALLS or bwrap is None:
             raise SandboxError(f"bubblewrap was not found. {HOW_TO_GET}")
-        self._variables = {"HOME": HOME, "PATH": "/opt/bin:/usr/bin:/bin", **shell_variables(now)}
+        path = "/opt/clock/bin:/opt/cli:/usr/bin:/bin"
+        self._variables = {"HOME": HOME, "PATH": path, **shell_variables(now), **PYTHON_CLOCK}
         self._one_command = threading.Lock()
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         caps = caps or Caps()

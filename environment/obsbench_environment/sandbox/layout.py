@@ -4,6 +4,7 @@ import atexit
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +17,15 @@ WRITABLE_FOLDERS = ("/tmp", HOME, "/logs", "/dev/shm")
 OPTIONAL_PROGRAMS = ("gcx", "logcli", "promtool")
 # Where a system keeps Python packages and checkouts. One of them could be this benchmark.
 SYSTEM_INSTALLS = ("/usr/local", "/usr/src", "/usr/lib*/python3*/*-packages")
+# Where each file of `clock/` goes. They give the frozen now to the programs that ask for the time.
+CLOCK_FILES = {
+    "date": "/opt/clock/bin/date",
+    "bashrc": "/opt/clock/bashrc",
+    "sitecustomize": "/opt/clock/python/sitecustomize.py",
+    "jq": f"{HOME}/.jq",
+}
+# Not for an agent that runs inside the container, whose own Python must sign requests with the true time.
+PYTHON_CLOCK = {"PYTHONPATH": "/opt/clock/python"}
 TEXT_FILES = {
     "/etc/hosts": "127.0.0.1 localhost stack\n",
     "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/bash\n",
@@ -36,6 +46,8 @@ def shell_variables(now: int, url: str = f"http://stack:{PORT}") -> dict[str, st
     return {
         "OBSBENCH_NOW": str(now),
         "TZ": "UTC",
+        "BASH_ENV": CLOCK_FILES["bashrc"],
+        "TIME_STYLE": time.strftime("+%b %d %H:%M", time.gmtime(now)),  # every file's time in `ls -l`
         "LANG": "C.UTF-8",
         "GRAFANA_URL": url,
         "PROMETHEUS_URL": f"{proxy}/prometheus",
@@ -47,6 +59,10 @@ def shell_variables(now: int, url: str = f"http://stack:{PORT}") -> dict[str, st
         "GCX_AUTO_APPROVE": "1",
         "GOMAXPROCS": "2",  # on a large machine, Go's threads alone would reach the process cap
     }
+
+
+def clock_files() -> dict[str, str]:
+    return {file.name: file.read_text() for file in files(__package__).joinpath("clock").iterdir()}
 
 
 def mount_options(programs: Iterable[str], hidden: Iterable[Path], caps: Caps) -> list[str]:
@@ -66,10 +82,16 @@ def mount_options(programs: Iterable[str], hidden: Iterable[Path], caps: Caps) -
         options += ["--dir", f"/logs/{folder}"]
     for target in TEXT_FILES:
         options += ["--ro-bind", str(_staged() / Path(target).name), target]
-    options += ["--ro-bind", str(_staged() / "date"), "/opt/bin/date"]
+    for name, target in CLOCK_FILES.items():
+        options += ["--ro-bind", str(_staged() / name), target]
+    options += ["--ro-bind", "/bin/date", "/opt/clock/real/date"]
+    if not Path("/bin/date").is_symlink():  # or it is one program with all the other core utilities
+        options += ["--ro-bind", str(_staged() / "date"), str(Path("/bin/date").resolve())]
     for name in OPTIONAL_PROGRAMS:
-        if name in programs:
-            options += ["--ro-bind", _readable_program(name), f"/opt/bin/{name}"]
+        if name in programs and shutil.which(name):
+            options += ["--ro-bind", _readable_program(name), f"/opt/cli/{name}"]
+            if name == "logcli":
+                options += ["--ro-bind", str(_staged() / name), f"/opt/clock/bin/{name}"]
         elif Path("/usr/bin", name).is_file():  # a harness has the same tools on every machine
             options += ["--ro-bind", "/dev/null", f"/usr/bin/{name}"]
     return [*options, "--remount-ro", "/dev", "--remount-ro", "/"]
@@ -95,7 +117,7 @@ def _staged() -> Path:
     folder = Path(tempfile.mkdtemp(prefix="obsbench-sandbox-", dir="/tmp"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     texts = {Path(target).name: text for target, text in TEXT_FILES.items()}
-    for name, text in {**texts, "date": files(__package__).joinpath("date.sh").read_text()}.items():
+    for name, text in (texts | clock_files()).items():
         (folder / name).write_text(text)
         (folder / name).chmod(0o755)
     folder.chmod(0o755)

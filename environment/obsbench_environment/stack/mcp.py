@@ -21,6 +21,8 @@ TOOL_CATEGORIES = "search,datasource,prometheus,loki,tempo,alerting,dashboard,fo
 # Longer than any query may run, so that a busy machine does not turn a fair query into an error.
 TIMEOUT_SECONDS = 120
 REQUESTS_AT_ONCE = 64
+MAX_MESSAGE_BYTES = 4 * 2**20
+UNANSWERABLE = {"code": -32603, "message": "the MCP server failed on this call"}
 
 
 class _Lease:
@@ -89,6 +91,8 @@ class McpHub:
     def _forward(self, request: Request, token: str) -> Response:
         if request.method != "POST":  # the server keeps no sessions and sends nothing unasked
             return say("this MCP endpoint takes POST only", 405)
+        if len(request.body) > MAX_MESSAGE_BYTES:  # it would hang up, which looks like its death
+            return say(f"an MCP message may have {MAX_MESSAGE_BYTES} bytes", 413)
         headers = {name: value for name, value in request.headers.items() if name.startswith("mcp-")}
         headers |= {
             "accept": f"{JSON}, text/event-stream",
@@ -98,9 +102,21 @@ class McpHub:
         }
         process = self._started()
         try:
-            reply = self._http.urlopen("POST", "/mcp", request.body, headers, timeout=10 * TIMEOUT_SECONDS)
+            return self._post(request.body, headers)
         except urllib3.exceptions.HTTPError as error:
-            raise process.failure("stopped answering") from error
+            failure, cause = process.failure("stopped answering"), error
+        # A message that fails again, on a server that answers others, is itself the cause.
+        self._started()
+        try:
+            self._post(request.body, headers)
+        except urllib3.exceptions.HTTPError:
+            self._started()
+            if self._answers():
+                return Response.of_json({"jsonrpc": "2.0", "id": None, "error": UNANSWERABLE}, 500)
+        raise failure from cause
+
+    def _post(self, body: bytes, headers: dict[str, str]) -> Response:
+        reply = self._http.urlopen("POST", "/mcp", body, headers, timeout=10 * TIMEOUT_SECONDS)
         return Response(reply.status, reply.data, reply.headers.get("content-type", JSON))
 
     def _route(self, request: Request) -> Response:

@@ -71,13 +71,17 @@ class LoopAgent(BaseAgent):
 
             options, user = OPTIONS.get(), None
             if self._persona:
-                user_model = LiteLlmModel(self._persona.model, options.persona_api_base)
+                name = self._persona.model
+                user_model = LiteLlmModel(
+                    name, options.persona_api_base, answers_as=options.answers_as.get(name)
+                )
                 user = await open_dialogue(self._persona, user_model, transcript)
             local = isinstance(environment, LocalEnvironment) and environment
             access = EpisodeAccess(local.episode) if local else ContainerAccess(environment)
             async with self._mcp_client(access) as mcp:
                 toolbox = with_role(await self._harness.equip(access, mcp), self._system_prompt, bool(user))
-                model = LiteLlmModel(self.model_name or "", options.api_base, *self._sampling)
+                name = self.model_name or ""
+                model = LiteLlmModel(name, options.api_base, *self._sampling, options.answers_as.get(name))
                 await converse(model, toolbox, transcript, self._limits, user)
 
     def _mcp_client(self, access: EpisodeAccess | ContainerAccess) -> AbstractAsyncContextManager[McpClient]:

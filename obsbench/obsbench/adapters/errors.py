@@ -11,11 +11,15 @@ class Unscored(Exception):
     """Something other than the agent went wrong, so the trial is run again."""
 
 
+class NotRunAgain(Exception):
+    """Our code failed on what the agent left. The trial has no score, and gets no second try."""
+
+
 @contextmanager
 def never_the_agents_fault() -> Iterator[None]:
     try:
         yield
-    except Unscored:
+    except (Unscored, NotRunAgain):
         raise
     except Exception as error:
         # Not chained: Harbor would store the original's text, and that may quote a key.

@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,20 +18,24 @@ from harbor.models.agent.name import AgentName
 from harbor.models.environment_type import EnvironmentType
 from harbor.models.job.config import JobConfig, RetryConfig
 from harbor.models.trial.config import AgentConfig, EnvironmentConfig, TaskConfig, VerifierConfig
-from harbor.models.trial.error_policy import ERROR_POLICIES, ErrorPolicyOverride
+from harbor.models.trial.error_policy import ERROR_POLICIES
 from harbor.trial.hooks import TrialHookEvent
 from rich.console import Console
 
-from obsbench.adapters.errors import Unscored
+from obsbench.adapters.blaming import NO_SCORE, blame_trials
+from obsbench.adapters.errors import NotRunAgain, Unscored
 from obsbench.adapters.options import OPTIONS
 from obsbench.adapters.process_state import fit_for_harbor
+from obsbench.adapters.providers import require_capabilities, require_own_namespaces
 from obsbench.adapters.stopping import Stopped, stop_when
 from obsbench.jobs.brake import Brake
 from obsbench.jobs.event_loop import run_to_end
 from obsbench.jobs.preflight import shell_programs
+from obsbench.jobs.scrubbing import scrub_log, scrub_trial
 from obsbench.jobs.settings import LOOP_AGENT, JobError, JobSettings, Network, RunOptions
 from obsbench_environment.sandbox.bubblewrap import check_sandbox
 from obsbench_harnesses.secrets import holds_secret
+from obsbench_harnesses.servers import key_variable
 from obsbench_leaderboard.files import write_whole
 from obsbench_tasks.catalog import require_known
 
@@ -38,7 +45,6 @@ LOCAL_VERIFIER = "obsbench.adapters.verifier:LocalVerifier"
 BACKSTOP_FACTOR = 10
 # Not `secrets` or `key_name`, with which providers name what they keep themselves.
 SECRET_OPTIONS = ("api_key", "access_key", "token", "password")
-NO_SCORE = ErrorPolicyOverride(should_grade=False, has_valid_reward=False)
 
 
 def network_for(settings: JobSettings, options: RunOptions) -> Network:
@@ -52,6 +58,9 @@ def network_for(settings: JobSettings, options: RunOptions) -> Network:
                     "set the provider's own variable"
                 )
         try:
+            require_own_namespaces(settings.env, options.env_options)
+            if settings.env != "docker":
+                require_capabilities(settings.env, options.env_options, allowlist=settings.network != "open")
             EnvironmentFactory.run_preflight(EnvironmentType(settings.env), kwargs=dict(options.env_options))
         except (ImportError, SystemExit, ValueError) as error:
             raise JobError(f"--env {settings.env} cannot be used: {error}") from None
@@ -69,6 +78,8 @@ def _is_installed(settings: JobSettings, options: RunOptions) -> bool:
         raise JobError(f"unknown agent {settings.agent!r}: give oracle, nop, a Harbor agent or module:Class")
     if holds_secret(options.api_base or ""):
         raise JobError("Harbor stores this agent's --api-base in the job, so it cannot hold credentials")
+    if ":" in settings.agent and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # last, so that a file there cannot stand in for a library
     try:
         agent = _agent(settings, options)
         installed = issubclass(AgentFactory.get_agent_class_from_config(agent), BaseInstalledAgent)
@@ -94,7 +105,12 @@ def run_trials(
     config = _config(settings, [dataset / name for name in sorted(order)], folder.resolve(), options)
     place = {name: index for index, name in enumerate(order)}
 
+    is_our_agent = settings.agent in (LOOP_AGENT, "oracle", "nop")
+
     async def record(event: TrialHookEvent) -> None:
+        if not is_our_agent:
+            with suppress(OSError):  # the next write reports a full disk
+                await asyncio.to_thread(scrub_trial, folder / event.trial_name)
         await asyncio.to_thread(brake.enter, event.result.model_dump(mode="json", exclude={"config"}))
 
     async def run() -> None:
@@ -107,6 +123,7 @@ def run_trials(
         # Harbor goes through all tasks once for each attempt, which would build every world k times.
         job._remaining_trial_configs.sort(key=lambda trial: place[trial.task.get_local_path().name])
         job.on_trial_ended(record)
+        blame_trials(job, settings.stack, is_our_agent)
         stop_when(job, lambda: brake.reason)
         try:
             await job.run()
@@ -126,6 +143,9 @@ def run_trials(
         if group.split(Stopped)[1]:
             raise
         return True
+    finally:
+        if not is_our_agent:
+            scrub_log(folder)
     return False
 
 
@@ -170,7 +190,7 @@ def _config(settings: JobSettings, tasks: Sequence[Path], folder: Path, options:
             include_exceptions=rerun | set(overrides),
             exclude_exceptions=set(),
         ),
-        override_error_policy=overrides,
+        override_error_policy=overrides | {NotRunAgain.__name__: NO_SCORE},
         tasks=[TaskConfig(path=path, source="obsbench") for path in tasks],
         agents=[_agent(settings, options)],
         environment=_environment(settings, options),
@@ -200,5 +220,22 @@ def _agent(settings: JobSettings, options: RunOptions) -> AgentConfig:
     if settings.agent == "oracle" and settings.env == "local":
         return AgentConfig(import_path="obsbench.adapters.oracle:LocalOracle")
     return AgentConfig(
-        name=settings.agent, model_name=settings.model, base_url=options.api_base, kwargs=sampling
+        name=settings.agent,
+        model_name=settings.model,
+        base_url=options.api_base,
+        model_api_key_name=_key_name(settings, options),
+        kwargs=sampling,
     )
+
+
+def _key_name(settings: JobSettings, options: RunOptions) -> str | None:
+    """Harbor's agents would otherwise send the provider's key to any --api-base."""
+    if not options.api_base or not settings.model or ":" in settings.agent:
+        return None
+    from obsbench_harnesses.endpoint import SELF_HOSTED, Endpoint
+
+    endpoint, variable = Endpoint(settings.model, options.api_base), key_variable(options.api_base)
+    if variable not in os.environ and (endpoint.provider in SELF_HOSTED or not endpoint.is_own_server):
+        return None
+    os.environ.setdefault(variable, "no-key-was-given")  # Harbor wants one, and reads it from there
+    return variable

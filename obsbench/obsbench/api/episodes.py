@@ -11,6 +11,7 @@ from typing import Any, Self
 from obsbench.access import EpisodeAccess, in_thread
 from obsbench.api.tasks import TaskInfo, training_instance
 from obsbench.episode import Episode
+from obsbench.gaps import gradable
 from obsbench_environment.server import background_loop
 from obsbench_environment.stack.parts import stack_name
 from obsbench_harnesses.harnesses import HARNESSES
@@ -19,6 +20,7 @@ from obsbench_harnesses.mcp_client import PostingMcpClient
 from obsbench_harnesses.tools import Toolbox, ToolResult, read_arguments
 from obsbench_harnesses.transcript import Message
 from obsbench_tasks.catalog import require_known
+from obsbench_verifiers.grading import grade
 from obsbench_verifiers.verdict import Verdict
 
 type Arguments = Mapping[str, Any] | str | None
@@ -80,7 +82,9 @@ class _Opened:
         message = json.dumps(dict(answer)) if isinstance(answer, Mapping) else answer or ""
         self._ended = True
         try:
-            return self._episode.finish(EpisodeAccess(self._episode).claim(message, out_of_budget))[0]
+            claim = EpisodeAccess(self._episode).claim(message, out_of_budget)
+            evidence = gradable(self._episode.collect()).model_copy(update={"claim": claim})
+            return grade(self._episode.instance.rubric, evidence)
         finally:
             self._close()
 

@@ -62,6 +62,8 @@ def _print_failures(job: "Job", hidden: set[str], as_json: bool) -> None:
 
 
 def print_report(figures: Mapping[str, Any], job: Path) -> None:
+    from obsbench.jobs.held import HELD
+
     k, overall = figures["k"], figures["overall"]
     if figures["private_pack"]:
         print_lines([f"Private pack: {figures['version']}. These are not scores on the public suite."])
@@ -79,6 +81,8 @@ def print_report(figures: Mapping[str, Any], job: Path) -> None:
     ]
     short = [task for task, row in figures["tasks"].items() if row["scored"] < k]
     remedy = "Running the job again runs the rest." if overall["unscored"] else "Give a smaller -k."
+    if any(str(one["cause"]).startswith(HELD) for one in figures["unscored"]):
+        remedy = f"Running the job again runs the rest, but not those marked {HELD}."
     lines: list[Any] = [
         failures and f"Failed trials: {', '.join(failures)}.",
         figures["twins"]["pairs"]

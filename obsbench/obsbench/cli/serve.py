@@ -22,6 +22,7 @@ def serve(
 ) -> None:
     """Serve Grafana's API, and MCP at /mcp, until interrupted. It needs no token."""
     from obsbench.episode import open_stack
+    from obsbench_environment.gateway.replies import WithoutWallClock
     from obsbench_environment.server import serving
     from obsbench_environment.stack.embedded import EmbeddedStores
     from obsbench_environment.stack.stack import Stack
@@ -35,13 +36,13 @@ def serve(
 
             stores = EmbeddedStores(read_snapshot(snapshot))
             stores.build_all()
-            opened = Stack(stores, stack=stack)
+            opened, now = Stack(stores, stack=stack), stores.telemetry.now
         else:
             instance = draw_instance(chosen_tasks([task or ""], folder=tasks_from)[0], chosen_seed(seed))
             instance.stores().build_all()
-            opened = open_stack(instance, stack=stack)
+            opened, now = open_stack(instance, stack=stack), instance.now
             print(instance.instruction, flush=True)
-        with opened, serving(opened, listener, REQUESTS_AT_ONCE) as url:
+        with opened, serving(WithoutWallClock(opened, now), listener, REQUESTS_AT_ONCE) as url:
             print(f"Serving at {url}", file=sys.stderr, flush=True)
             signal.signal(signal.SIGTERM, lambda *_: sys.exit())
             while True:

@@ -14,7 +14,15 @@ from obsbench_environment.server import listen
 from obsbench_environment.stack.parts import real_parts
 
 
+def shares_loopback_with_agent(hosts: str) -> bool:
+    """A provider that puts all services in one network namespace points their names at loopback."""
+    rows = (line.partition("#")[0].split() for line in hosts.splitlines())
+    return any(row[0].startswith(("127.", "::1")) and "main" in row[1:] for row in rows if row)
+
+
 def serve(definition: Definition) -> None:
+    if shares_loopback_with_agent(Path("/etc/hosts").read_text()):
+        sys.exit("This provider puts the agent on the stack's own loopback, past the gateway. Use another.")
     # A signal, not a request: nothing that the agent can send may end the episode or fetch its evidence.
     agent_stopped = threading.Event()
     signal.signal(signal.SIGUSR1, lambda *_: agent_stopped.set())

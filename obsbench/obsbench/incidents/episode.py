@@ -19,6 +19,7 @@ class IncidentEpisode(Episode):
     ) -> None:
         self._prepare(instance, programs, hidden)
         self._stack = self._live = self._resources.enter_context(LiveStack(remote, self._audit_log))
+        self._door = self._stack  # a live Grafana's times are real ones
 
     @override
     def digest(self) -> str:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
+from obsbench.jobs.held import is_held
 from obsbench.jobs.ledger import Ledger
 from obsbench_harnesses.secrets import without_secrets
 from obsbench_leaderboard.results import Outcome
@@ -45,7 +46,7 @@ class Brake:
             self._spent += outcome.cost_usd or 0
             if self._max_cost and outcome.tokens and outcome.cost_usd is None:
                 self._trouble = "--max-cost cannot be kept, as an attempt used tokens that have no price."
-            if outcome.status == "unscored":
+            if outcome.status == "unscored" and not is_held(outcome):
                 self._note(outcome, str(outcome.cause), "Once that is fixed, the same command runs the rest.")
             elif outcome.status == "failed" and isinstance(garbled, str) and self._nothing_has_worked:
                 advice = (

@@ -13,7 +13,7 @@ from obsbench.containers.definition import COLLECTED_FILE, EVIDENCE_FOLDER, READ
 from obsbench.jobs.settings import Network
 from obsbench.jobs.task_folders import write_files
 from obsbench_environment.docker.images import TEST_SCRIPT, Images
-from obsbench_environment.sandbox.layout import shell_variables
+from obsbench_environment.sandbox.layout import HOME, PYTHON_CLOCK, Caps, shell_variables
 from obsbench_harnesses.harnesses import HARNESSES, shell_prompt
 from obsbench_tasks.catalog import CANARY
 from obsbench_tasks.instance import Instance
@@ -22,6 +22,11 @@ from obsbench_tasks.scripts import Program
 # Covers a world's first load, for a stack that has no cache.
 START_SECONDS = 1800
 COLLECT_SECONDS = 600
+# All that an agent on the host can write to in its container. Harbor's oracle is put in /solution.
+WRITABLE = {"home": HOME, "root": "/root", "tmp": "/tmp", "logs": "/logs", "solution": "/solution"}
+# Leaves the bridge without an address, so the host is not on the network. For IPv4 it is what Docker 28
+# calls the isolated gateway mode, and older engines have it too.
+NO_HOST_ADDRESS = {"com.docker.network.bridge.inhibit_ipv4": "true"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,8 @@ def _task(name: str, instance: Instance, plan: ContainerPlan) -> dict[str, Any]:
     allowlist = (
         {"network_mode": "allowlist", "allowed_hosts": ["stack"]} if plan.network == "allowlist" else {}
     )
-    variables = shell_variables(instance.now)
+    is_on_host = plan.network == "offline" or plan.programs is None
+    variables = shell_variables(instance.now) | (PYTHON_CLOCK if is_on_host else {})
     environment: dict[str, Any] = {
         "docker_image": plan.images.agent.tag,
         "build_timeout_sec": START_SECONDS,
@@ -111,11 +117,11 @@ def _compose(instance: Instance, plan: ContainerPlan) -> dict[str, Any]:
     main = {
         **pull,
         "pids_limit": 512,
-        "cap_drop": ["NET_RAW"],
+        "cap_drop": ["NET_RAW", "MKNOD"],
         "depends_on": {"stack": {"condition": "service_healthy"}},
     }
     if not HARNESSES[plan.harness].programs:
-        main["tmpfs"] = ["/opt/cli"]
+        main["tmpfs"] = ["/opt/cli:ro"]
     stack = {
         **pull,
         **plan.cache_access(),
@@ -130,8 +136,15 @@ def _compose(instance: Instance, plan: ContainerPlan) -> dict[str, Any]:
         # where the real servers listen.
         "networks": ["default"],
     }
-    compose = {
-        "services": {"main": main, "stack": stack},
-        "networks": {"default": {"internal": plan.network == "offline"}},
-    }
+    compose: dict[str, Any] = {"services": {"main": main, "stack": stack}, "networks": {"default": {}}}
+    if plan.network == "offline":
+        compose["networks"]["default"] = {
+            "internal": True,
+            "enable_ipv6": False,
+            "driver_opts": NO_HOST_ADDRESS,
+        }
+        # Volumes, as `docker cp` does not see into a plain tmpfs. Few storage drivers can cap the root.
+        capped = {"type": "tmpfs", "device": "tmpfs", "o": f"size={Caps.disk}"}
+        compose["volumes"] = {name: {"driver_opts": capped} for name in WRITABLE}
+        main |= {"read_only": True, "volumes": [f"{name}:{path}" for name, path in WRITABLE.items()]}
     return dict(json.loads(json.dumps(compose)))  # shared values would come out as YAML anchors

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from obsbench.jobs.held import is_held
 from obsbench.jobs.ledger import Ledger
 from obsbench.jobs.settings import JobError, JobSettings
 from obsbench_leaderboard.files import write_whole
@@ -69,9 +70,12 @@ def _identity(folder: Path, settings: JobSettings) -> str:
         write_whole(path, json.dumps({"id": uuid.uuid4().hex, **wanted}, indent=1))
     try:
         stored = json.loads(path.read_bytes())
+        stored.setdefault("served", wanted["served"])  # a job of an earlier release has no record of it
         if changed := [key for key in wanted if stored.get(key) != wanted[key]]:
+            labels = {"served": "the model that the server has"}
             shown = (
-                TOO_LONG_TO_SHOW.get(key, f"{key} ({stored.get(key)}, now {wanted[key]})") for key in changed
+                TOO_LONG_TO_SHOW.get(key, f"{labels.get(key, key)} ({stored.get(key)}, now {wanted[key]})")
+                for key in changed
             )
             raise JobError(
                 f"{folder} was run with other settings: {'; '.join(shown)}. Give another --job-dir."
@@ -82,23 +86,23 @@ def _identity(folder: Path, settings: JobSettings) -> str:
 
 
 def set_aside_unscored(folder: Path, ledger: Ledger) -> int:
-    """Returns how many trials are scored.
+    """Returns how many trials are settled: scored, or not to be run again in this job.
 
     Harbor's resume would count an errored trial as done, and delete any folder without a result. So
-    every folder but a scored trial's becomes an archive, which Harbor leaves alone.
+    every folder but a settled trial's becomes an archive, which Harbor leaves alone.
     """
-    scored = 0
+    settled = 0
     for trial in sorted(path for path in folder.iterdir() if path.is_dir()):
         try:
             result = json.loads((trial / "result.json").read_bytes())
-            is_scored = Outcome.of(result).status != "unscored"
+            is_settled = (outcome := Outcome.of(result)).status != "unscored" or is_held(outcome)
         except (FileNotFoundError, ValueError, LookupError, TypeError):
-            is_scored = False
+            is_settled = False
         else:
             ledger.enter(result)
-        scored += is_scored
-        if not is_scored:
+        settled += is_settled
+        if not is_settled:
             name = f"set-aside-{trial.name}-{uuid.uuid4().hex[:6]}"
             shutil.make_archive(str(folder / name), "gztar", folder, trial.name)
             shutil.rmtree(trial)
-    return scored
+    return settled

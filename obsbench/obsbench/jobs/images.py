@@ -37,7 +37,7 @@ def versions_in(image: Image, programs: Iterable[str]) -> dict[str, str]:
 
 
 def check_compose() -> None:
-    Engine()
+    Engine().require_isolated_networks()
     try:
         subprocess.run(["docker", "compose", "version"], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):

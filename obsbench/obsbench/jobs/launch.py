@@ -9,6 +9,7 @@ from obsbench.incidents.file import INCIDENTS
 from obsbench.jobs.cases import Case, IncidentCase, TaskCase, incident_cases, listed_cases, pack_version
 from obsbench.jobs.own_parts import describe_server, read_prompt, server_command
 from obsbench.jobs.plan import complete
+from obsbench.jobs.preflight import check_ready
 from obsbench.jobs.request import RunRequest
 from obsbench.jobs.run import run_job
 from obsbench.jobs.settings import LIVE_STACK, LOOP_AGENT, JobError, JobSettings, PlayedPersona, RunOptions
@@ -41,6 +42,7 @@ def launch(request: RunRequest, console: Console) -> Path:
     )
     asked = _settings(request, seed, cases, options)
     settings, images = complete(asked, cases, options, request.official, console)
+    settings, options = check_ready(settings, options)
     folder = Path(request.job_dir or Path("jobs", settings.name))
     if settings.unofficial:
         console.print(f"This run is unofficial: {'; '.join(settings.unofficial)}.")

@@ -1,6 +1,7 @@
 """Finds what would stop a run before the first trial, and which programs the run will have."""
 
 import shutil
+from dataclasses import replace
 
 from obsbench.jobs.event_loop import run_to_end
 from obsbench.jobs.images import versions_in
@@ -10,6 +11,7 @@ from obsbench_environment.sandbox.bubblewrap import check_sandbox
 from obsbench_environment.stack.live import check_remote
 from obsbench_environment.stack.parts import program_version, programs_of
 from obsbench_harnesses.harnesses import HARNESSES
+from obsbench_harnesses.servers import listed_model
 
 
 def wanted_programs(harness: str | None) -> list[str]:
@@ -29,18 +31,31 @@ def program_versions(stack: str, harness: str | None, images: Images | None) -> 
     return {name: program_version(name) for name in (*servers, *shell_programs(harness))}
 
 
-def check_ready(settings: JobSettings, options: RunOptions) -> None:
+def check_ready(settings: JobSettings, options: RunOptions) -> tuple[JobSettings, RunOptions]:
+    """Returns both with what the models' servers say that they serve."""
     for name, remote in options.remotes.items():
         check_remote(name, remote)
-    if settings.agent != LOOP_AGENT or not settings.model or not settings.harness:
-        return
+    if not settings.model or not settings.harness:
+        return settings, options
+    if settings.agent != LOOP_AGENT:
+        listed = options.api_base and listed_model(options.api_base, settings.model)
+        return settings.model_copy(update={"served": {settings.model: listed} if listed else {}}), options
     if settings.env == "local" and HARNESSES[settings.harness].programs is not None:
         check_sandbox()
     from obsbench_harnesses.model import LiteLlmModel
+    from obsbench_harnesses.trying_out import try_tools
 
     models = [LiteLlmModel(settings.model, options.api_base, settings.reasoning_effort, settings.temperature)]
     if settings.persona and settings.persona.model != settings.model:
         models.append(LiteLlmModel(settings.persona.model, options.persona_api_base))
+    served, answers_as = {}, {}
     for model in models:
-        if run_to_end(model.check()).cost_usd is None and options.max_cost:
-            raise JobError(f"--max-cost cannot be kept: LiteLLM has no price for {model.name}")
+        turn, name, api_base = run_to_end(model.check()), model.endpoint.name, model.endpoint.api_base
+        if turn.cost_usd is None and options.max_cost:
+            raise JobError(f"--max-cost cannot be kept: LiteLLM has no price for {name}")
+        names = (turn.served_by, api_base and listed_model(api_base, name))
+        served[name] = ", ".join(dict.fromkeys(filter(None, names)))
+        if model.endpoint.is_own_server:
+            answers_as[name] = turn.served_by
+    run_to_end(try_tools(models[0]))
+    return settings.model_copy(update={"served": served}), replace(options, answers_as=answers_as)

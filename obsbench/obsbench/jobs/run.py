@@ -12,9 +12,10 @@ from obsbench.containers.definition import VARIABLE
 from obsbench.jobs.brake import Brake
 from obsbench.jobs.cases import Case
 from obsbench.jobs.container_tasks import ContainerPlan, write_container_task
+from obsbench.jobs.disk_watch import watching_disks
 from obsbench.jobs.folder import holding, set_aside_unscored
 from obsbench.jobs.ledger import Ledger
-from obsbench.jobs.preflight import check_ready, wanted_programs
+from obsbench.jobs.preflight import wanted_programs
 from obsbench.jobs.settings import LIVE_STACK, LOOP_AGENT, JobSettings, RunOptions
 from obsbench.jobs.task_folders import write_local_task
 from obsbench.progress import progress
@@ -35,16 +36,16 @@ def run_job(
 ) -> None:
     from obsbench.adapters.job import run_trials
 
-    check_ready(settings, options)
     with (
         holding(folder, settings) as job_id,
         _no_containers_left(folder, settings),
+        watching_disks(folder, settings),
         _scratch(job_id) as scratch,
     ):
         ledger = Ledger(folder)
         scored, planned = set_aside_unscored(folder, ledger), len(cases) * settings.k
         if scored:
-            console.print(f"{scored} of {planned} trials in {folder} have a score already.")
+            console.print(f"{scored} of {planned} trials in {folder} are done already.")
         if scored and settings.mcp_server:
             console.print("If your MCP server's code has changed since, give another --job-dir.")
         if scored >= planned:

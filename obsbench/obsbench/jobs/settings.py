@@ -35,6 +35,8 @@ class RunOptions:
     registry: str | None = None
     max_cost: float | None = None
     persona_api_base: str | None = None
+    # By the model's name: the one that its own server gave in a reply before the run.
+    answers_as: Mapping[str, str | None] = field(default_factory=dict)
     # As given. The job's own record of it has no secrets.
     mcp_command: Sequence[str] = ()
     # By the name of the incident.
@@ -74,6 +76,8 @@ class JobSettings(BaseModel):
     version: str = VERSION
     agent: str
     model: str | None = None
+    # By the name of the agent's or the persona's model: what its server says that it is.
+    served: Mapping[str, str] = {}
     harness: str | None = None
     reasoning_effort: str | None = None
     temperature: float | None = None
@@ -98,5 +102,7 @@ class JobSettings(BaseModel):
     def name(self) -> str:
         """The same for the same settings, so that repeating a command resumes its job."""
         words = "-".join(filter(None, (self.model or self.agent, self.harness)))
-        digest = hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        digest = hashlib.sha256(
+            self.model_dump_json(exclude=None if self.served else {"served"}).encode()
+        ).hexdigest()
         return f"{re.sub(r'[^A-Za-z0-9.]+', '-', words)[-60:].strip('.-')}-{digest[:8]}"

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import asdict, dataclass, field
 
-from obsbench_harnesses.loop import ModelFault
+from obsbench_harnesses.blame import ContextTooSmall, ModelFault, ProviderError
 from obsbench_harnesses.secrets import without_secrets
 from obsbench_harnesses.tools import ToolSpec
 from obsbench_verifiers.judges.questions import TOOL, JudgeError, Question, Reply
@@ -40,7 +40,7 @@ class LiteLlmJudge:
 
     async def __call__(self, question: Question) -> Reply:
         # Here, so that a job whose verdicts are all cached needs neither a key nor LiteLLM's slow import.
-        from obsbench_harnesses.model import LiteLlmModel, ProviderError
+        from obsbench_harnesses.model import LiteLlmModel
 
         settings = self.settings
         model = LiteLlmModel(
@@ -56,7 +56,7 @@ class LiteLlmJudge:
         tool = ToolSpec(TOOL, "Records your reasoning, and then your verdict.", question.schema)
         try:
             turn = await model.reply(messages, [tool])
-        except ModelFault as fault:
+        except (ModelFault, ContextTooSmall) as fault:
             raise JudgeError(without_secrets(str(fault))) from None
         except ProviderError as error:
             self._errors += 1

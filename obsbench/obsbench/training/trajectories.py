@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,16 @@ def examples(folder: Path, held_out: bool, left_out: Counter[str]) -> Iterator[d
         trial = folder / name
         if reason := _unfit(trial, held_out):
             left_out[reason] += 1
-        elif steps := read_steps(trial):
-            messages = [message for step in steps for message in _messages(step)]
-            yield {"messages": messages, "tools": read_tools(trial)}
-        else:
+        elif not (steps := read_steps(trial)):
             left_out["without a readable trajectory"] += 1
+        elif not (tools := read_tools(trial)) and _is_oracles(steps):
+            left_out["of an earlier release's oracle, which kept no request bodies"] += 1
+        else:
+            yield {"messages": [message for step in steps for message in _messages(step)], "tools": tools}
+
+
+def _is_oracles(steps: Sequence[Step]) -> bool:
+    return {call.tool for step in steps for call in step.calls} == {"http"}
 
 
 def _unfit(trial: Path, held_out: bool) -> str | None:

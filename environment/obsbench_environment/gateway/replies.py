@@ -1,0 +1,79 @@
+"""Keeps the wall clock out of replies. mcp-grafana and a real Grafana both read it for themselves."""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import orjson
+
+from obsbench_environment.gateway.clock import FrozenClock
+from obsbench_environment.stores.parsing import SECOND, format_rfc3339, parse_rfc3339
+from obsbench_environment.wire import Handler, Request, Response
+
+STAMP = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)")
+# In the hints that come with an empty result.
+RANGE_IN_HINT = re.compile(rb'timeRange\\?": ?\\?"%s to %s' % (STAMP.pattern, STAMP.pattern))
+STAMPED_MILLISECONDS = re.compile(rb'((?:created|updated)\\?": ?)(\d{13})\b')
+# Grafana starts, and the task sets it up, a little before the agent's turn.
+LONGEST_START = 3600 * SECOND
+DAY = 86_400 * SECOND
+
+
+class WithoutWallClock:
+    def __init__(self, stack: Handler, now: int) -> None:
+        self._stack = stack
+        self._now = now * SECOND
+        self._since = time.time_ns() - LONGEST_START
+
+    def __call__(self, request: Request) -> Response:
+        began = time.time_ns()
+        if request.path != "/mcp":
+            reply = self._stack(request)
+            return replace(reply, body=self._restamped(reply.body))
+        reply = self._stack(self._with_future_end(request, began))
+        clock = FrozenClock(self._now // SECOND, lambda: began + SECOND)
+
+        def move(stamp: re.Match[bytes]) -> bytes:
+            return stamp[0] if stamp[0] in request.body else clock.moved(stamp[0].decode()).encode()
+
+        body = reply.body
+        if b'"isError":true' in body or b"alerting_silences_write" in request.body:
+            body = STAMP.sub(move, body)
+        elif b"timeRange" in body:
+            body = RANGE_IN_HINT.sub(lambda hint: STAMP.sub(move, hint[0]), body)
+        return replace(reply, body=self._restamped(body))
+
+    def _restamped(self, body: bytes) -> bytes:
+        """What was stamped during this episode was stamped at `now`."""
+        if self._now >= self._since:  # such times may then be the telemetry's own
+            return body
+        until = time.time_ns() + SECOND
+
+        def stamp(found: re.Match[bytes]) -> bytes:
+            with suppress(ValueError):
+                if self._since <= parse_rfc3339(found[0].decode()) <= until:
+                    return format_rfc3339(self._now).encode()
+            return found[0]
+
+        def milliseconds(found: re.Match[bytes]) -> bytes:
+            is_ours = self._since <= int(found[2]) * 10**6 <= until
+            return b"%s%d" % (found[1], self._now // 10**6) if is_ours else found[0]
+
+        # Most replies are large and have neither, and looking for bytes is far quicker than a pattern.
+        if any(format_rfc3339(day)[:8].encode() in body for day in (self._since - DAY, until + DAY)):
+            body = STAMP.sub(stamp, body)
+        return STAMPED_MILLISECONDS.sub(milliseconds, body) if b"ated" in body else body
+
+    def _with_future_end(self, request: Request, wall: int) -> Request:
+        """mcp-grafana refuses a silence that ends before the wall clock's now. The gateway moves it back."""
+        if b"alerting_silences_write" not in request.body:
+            return request
+        with suppress(ValueError, LookupError, TypeError):
+            message = orjson.loads(request.body)
+            arguments = message["params"]["arguments"]
+            end = parse_rfc3339(arguments["ends_at"])
+            if 0 < end - self._now < abs(wall - end):
+                arguments["ends_at"] = format_rfc3339(wall + end - self._now)
+                return replace(request, body=orjson.dumps(message))
+        return request
