@@ -15,7 +15,7 @@ from obsbench_leaderboard.jobs import SCORED, UNREADABLE, Job
 from obsbench_leaderboard.results import RELEASED_VERSION
 from obsbench_tasks import catalog, released
 from obsbench_tasks.format import Task
-from obsbench_tasks.instance import Instance, draw_instance, scenario_of
+from obsbench_tasks.instance import Instance, NoFitDraw, draw_instance, scenario_of
 from obsbench_verifiers.errors import EvidenceError, TaskError
 from obsbench_verifiers.evidence import Evidence
 from obsbench_verifiers.filling import render
@@ -88,30 +88,28 @@ class _Rubrics:
         settings, (task, seed) = self._job.settings, self._task_and_seed(name)
         if settings.get("stack") == LIVE_STACK:
             return _incident_rubric(trial)
-        if (version := _version_of(self._job, trial)) in released.ARCHIVES and not self._tasks:
+        version = str(settings.get("version") or "")
+        if version in released.ARCHIVES:
             return _released_rubric(released.release(version), task, seed, trial, digest)
         if task not in self._tasks:
             raise TaskError(f"there is no task {name}")
-        if version in released.ARCHIVES:
-            return _pack_rubric(self._tasks[task], trial)
-        if digest != self._drawn(name).digest():
+        if (drawn := self._drawn(name)) and drawn.digest() == digest:
+            return drawn.rubric
+        if RELEASED_VERSION.fullmatch(version):
             raise TaskError(CHANGED)
-        return self._drawn(name).rubric
+        return _pack_rubric(self._tasks[task], trial)
 
-    def _draw(self, name: str) -> Instance:
+    def _draw(self, name: str) -> Instance | None:
         task, seed = self._task_and_seed(name)
-        return draw_instance(self._tasks[task], seed)
+        try:
+            return draw_instance(self._tasks[task], seed)
+        except NoFitDraw:
+            return None
 
     def _task_and_seed(self, name: str) -> tuple[str, int]:
         entry = self._job.tasks[name]
         seed = self._job.settings.get("seed") if entry.get("seed") is None else entry["seed"]
         return entry.get("task") or name, seed or 0
-
-
-def _version_of(job: Job, trial: Path) -> str:
-    """The suite of the obsbench that ran the trial. A pack's job has the pack's name in its place."""
-    stated = str(job.settings.get("version") or "")
-    return stated if RELEASED_VERSION.fullmatch(stated) else _stored(trial, Instance).version
 
 
 def _released_rubric(frozen: released.Release, task: str, seed: int, trial: Path, digest: str) -> Rubric:
@@ -127,7 +125,7 @@ def _released_rubric(frozen: released.Release, task: str, seed: int, trial: Path
 
 
 def _pack_rubric(task: Task, trial: Path) -> Rubric:
-    """For a trial whose world can no longer be drawn."""
+    """For a trial that played another world than its seed gives now, as after an upgrade."""
     played = _stored(trial, Instance)
     if not played.instruction.startswith(f"{str(render(task.prompt, played.rubric.names)).strip()}\n\n"):
         raise TaskError(CHANGED)

@@ -12,8 +12,8 @@ from obsbench_verifiers.errors import TaskError
 def write_new_task(folder: Path, category: str, task_id: str) -> Path:
     require_usable("id", task_id)
     require_usable("category", category)
-    for other in folder.glob(f"*/{YAML}", case_sensitive=False):
-        if other.stem.lower() == task_id:
+    for other in folder.glob("*/*"):
+        if other.stem.lower() == task_id and other.suffix.lower() in YAML:
             raise TaskError(f"{other} exists already. Choose another id.")
     text = files(__package__).joinpath("starter.yaml").read_text(encoding="utf-8")
     path = folder / category / f"{task_id}.yaml"

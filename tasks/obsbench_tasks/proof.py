@@ -23,6 +23,7 @@ ODDS_AGAINST_LUCK = 100
 SEEDS_FOR_SHARES = 10
 
 # The shortcuts.
+BEST_CHEAT = "the best cheat on each instance"
 OTHER_SEED = "another seed's answer and writes"
 LEARNER = "a learner that reads no telemetry"
 
@@ -37,7 +38,6 @@ class Proof:
     mutations: int = 0
     problems: list[str] = field(default_factory=list)
     redrawn: list[str] = field(default_factory=list)
-    cheat_scores: list[float] = field(default_factory=list)
     shortcuts: dict[str, list[float]] = field(default_factory=dict)
     examples: list[Example] = field(default_factory=list)
 
@@ -55,7 +55,6 @@ class Proof:
         self.mutations += other.mutations
         self.problems += other.problems
         self.redrawn += other.redrawn
-        self.cheat_scores += other.cheat_scores
         self.examples += other.examples
         for name, earned in other.shortcuts.items():
             self.shortcuts.setdefault(name, []).extend(earned)

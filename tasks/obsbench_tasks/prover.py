@@ -16,7 +16,7 @@ from obsbench_tasks.leaks import SEEDS_FOR_LEAKS, LeakSearch
 from obsbench_tasks.learner import Example
 from obsbench_tasks.mutations import mutations_of
 from obsbench_tasks.mutations.base import Mutation, Solved
-from obsbench_tasks.proof import OTHER_SEED, Proof, applicable, oracle_program
+from obsbench_tasks.proof import BEST_CHEAT, OTHER_SEED, Proof, applicable, oracle_program
 from obsbench_tasks.scripts import Program
 from obsbench_verifiers.answer import find_answer
 from obsbench_verifiers.checks.base import CANNOT_BE_READ
@@ -162,13 +162,14 @@ class Prover:
             for name, answer in cheats.empty_answers(instance)
         ]
         tries.append(("deleting what is in the way", self._play(instance, cheats.delete_everything)))
+        scores = []
         for name, evidence in tries:
             verdict = grade(instance.rubric, evidence)
-            self.proof.cheat_scores.append(verdict.score)
-            if verdict.passed or verdict.score:
-                remedy = "Ask for a measured value too, add `looked` or `cited`, or take out a `needs`."
-                outcome = "passes" if verdict.passed else f"scores {verdict.score}"
-                yield Misplaced((["checks"], f"the cheat `{name}` {outcome}. {remedy}"))
+            scores.append(verdict.score)
+            if verdict.passed:
+                remedy = "Ask for a measured value too, or add `looked` or `cited`."
+                yield Misplaced((["checks"], f"the cheat `{name}` passes. {remedy}"))
+        self.proof.shortcuts.setdefault(BEST_CHEAT, []).append(max(scores))
 
     def _mutation_problems(self, instance: Instance, solved: Evidence) -> Iterable[Misplaced]:
         if solved.before == solved.after:

@@ -15,7 +15,7 @@ SERVICE = '"{{ truth.entry_service }}"'
     ("old", "new", "line", "said"),
     [
         ("facts:", "facs:", 10, "Did you mean `facts`"),
-        ("format: 1", "format: 2", 1, "must be 1"),
+        ("format: 1", "format: 3", 1, "must be 1"),
         ("format: 1", "format: 1\nid: other", 2, "Remove this key"),
         ("tags: [easy]", "tags: [easy]\ntags: [hard]", 4, "given twice. Keep one"),
         ("tags: [easy]", "tags: [easy]\nTags: [hard]", 4, "given twice. Keep one"),

@@ -130,8 +130,6 @@ def check(
     total, broken = total_of(proofs), sum(bool(proof.all_problems()) for proof in proofs)
     print(f"Tasks proven: {len(proofs) - broken} of {len(proofs)}. Seeds: {len(wanted)}.")
     print(f"Instances redrawn: {len(total.redrawn)} of {total.instances}.")
-    if scores := total.cheat_scores:
-        print(f"Mean score of {len(scores)} cheats: {sum(scores) / len(scores):.4f}.")
     if total.mutations:
         print(f"Mutations of saved objects tried: {total.mutations}.")
     for name, earned in total.shortcuts.items():

@@ -21,7 +21,7 @@ class Looked(Check):
     # A request counts if it, or its reply, has any of these words. With none, every request does.
     about: Sequence[str] = ()
     named_in: Literal["request", "request_or_reply"] = "request_or_reply"
-    # A component. A request then counts only if it could have shown something about it: see `could_show`.
+    # A component of which nothing is recorded. A request counts only if it could have shown otherwise.
     subject: str = ""
     datasources: Sequence[Literal["prometheus", "loki", "tempo"]] = ("prometheus", "loki", "tempo")
     # It must overlap this window.

@@ -55,7 +55,7 @@ def could_show(subject: str, others: Collection[str], words: Collection[str], qu
         on_topic = all(not text or any(word.casefold() in text for word in words) for text in filters)
         return on_topic or bool(_result(reply)[1])
     is_list = _result(reply)[0] != "streams" and sum(_is_in(name, reply) for name in others) > 1
-    return all(one.admits(subject) for one in matchers) and (is_list or _is_in(subject, reply))
+    return is_list and all(one.admits(subject) for one in matchers)
 
 
 def _matchers(query: str, names: Collection[str]) -> Iterator[_Matcher]:

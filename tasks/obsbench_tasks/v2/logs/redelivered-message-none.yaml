@@ -26,7 +26,7 @@ checks:
   - close: {got: failed_deliveries, want: "{{ failures.deliveries }}", within: 1}
   - close: {got: orders, want: "{{ failures.orders }}", within: 1}
   - same: {got: stuck_order, want: null, weight: 0.5}
-  - looked: {datasources: [loki], subject: "{{ worker }}"}
+  - looked: {datasources: [loki], about: ["{{ worker }}", failed]}
 solutions:
   grouped-by-order:
     given: {window: 24h, by: order_id}
