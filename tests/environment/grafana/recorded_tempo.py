@@ -1,11 +1,9 @@
 """A Tempo that answers with the real one's recorded replies."""
 
-import gzip
-import json
 from functools import cache
 
 from obsbench_environment.wire import Response
-from tests.support import shared
+from tests.conformance.cases import read_cases
 
 WINDOW = (1773136800, 1773144000)
 TRACE_ID = "17d55a7255c06d71627ce31c23f17009"
@@ -13,9 +11,7 @@ TRACE_ID = "17d55a7255c06d71627ce31c23f17009"
 
 @cache
 def cases():
-    with gzip.open(shared("conformance/cases.jsonl.gz")) as lines:
-        found = [json.loads(line) for line in lines if b'"datasource": "tempo"' in line[:40]]
-    return [case for case in found if not case["headers"]]
+    return [case for case in read_cases("tempo") if not case["headers"]]
 
 
 def tempo(request):

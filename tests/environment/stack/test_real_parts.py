@@ -20,7 +20,8 @@ from obsbench_environment.wire import Request
 from obsbench_environment.world.blank import Blank
 from obsbench_environment.world.snapshot.folder import read_snapshot, write_snapshot
 from obsbench_environment.world.telemetry import Logs
-from tests.support import program, shared
+from tests.conformance.cases import SNAPSHOT
+from tests.support import program
 
 PROXY = "/api/datasources/proxy/uid"
 REQUESTS = [
@@ -42,7 +43,7 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def stores():
-    return EmbeddedStores(read_snapshot(shared("conformance/snapshot")))
+    return EmbeddedStores(read_snapshot(SNAPSHOT))
 
 
 def install(folder, monkeypatch, name, script):

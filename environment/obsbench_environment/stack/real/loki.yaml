@@ -47,6 +47,7 @@ frontend_worker:
 querier:
   query_ingesters_within: 0  # the default, 3h, hides backdated logs
 query_range:
+  max_retries: 0  # a query that fails once fails again
   align_queries_with_step: false
   parallelise_shardable_queries: false
   cache_results: false

@@ -1,20 +1,22 @@
-"""Real Prometheus, backfilled before it starts."""
+"""Real Prometheus. A load sends the samples by remote write, and trials start on a snapshot of the result."""
 
-import gzip
 import shutil
-import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
+from obsbench_environment.arrays import strings
 from obsbench_environment.stack.parts import find_program
-from obsbench_environment.stack.process import StackError, free_port
+from obsbench_environment.stack.process import free_port
+from obsbench_environment.stack.real import protobuf as pb
 from obsbench_environment.stack.real.cache import Notes, scratch_folder
-from obsbench_environment.stack.real.remote import RealServer, started
+from obsbench_environment.stack.real.remote import RARE_GC, RealServer, started
 from obsbench_environment.wire import Request
-from obsbench_environment.world.snapshot.metrics import write_metrics
-from obsbench_environment.world.telemetry import Telemetry
+from obsbench_environment.world.telemetry import Metrics, Telemetry
 
 FLAGS = (
     "--config.file=prometheus.yml",
@@ -24,39 +26,65 @@ FLAGS = (
     "--query.max-concurrency=4",
     "--log.level=warn",
 )
+# This takes far less CPU than promtool's backfill, which parses each sample's labels from text.
+LOAD_FLAGS = (
+    "--web.enable-remote-write-receiver",
+    "--web.enable-admin-api",
+    # Prometheus refuses a sample that is more than half a block older than its newest.
+    "--storage.tsdb.min-block-duration=10y",
+    "--storage.tsdb.max-block-duration=10y",
+)
+SAMPLES_A_WRITE = 100_000
 
 
 def load(telemetry: Telemetry, folder: Path) -> Notes:
     metrics = telemetry.metrics
-    with scratch_folder() as scratch:
-        write_metrics(metrics, scratch / "packed")
-        with gzip.open(scratch / "packed") as packed, (scratch / "plain").open("wb") as plain:
-            shutil.copyfileobj(packed, plain)
-        # promtool reads the whole file once for each block, which by default covers two hours.
-        backfill = ["tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=200h"]
-        done = subprocess.run(
-            [find_program("promtool"), *backfill, scratch / "plain", folder / "blocks"],
-            capture_output=True,
-            text=True,
-            env={"TMPDIR": str(scratch)},
-        )
-    if done.returncode:
-        raise StackError(f"promtool could not load the metrics: {done.stderr[-1000:]}")
-    (folder / "prometheus.yml").write_text("")
+    headers = {"content-type": pb.CONTENT_TYPE, "content-encoding": "snappy"}
+    with scratch_folder() as scratch, _run(scratch, *LOAD_FLAGS) as server:
+        for body in _write_requests(metrics):
+            server.ask(Request("POST", "/api/v1/write", headers=headers, body=body))
+        if len(metrics.values):
+            name = server.ask(Request("POST", "/api/v1/admin/tsdb/snapshot"))["data"]["name"]
+            shutil.copytree(scratch / "blocks" / "snapshots" / name, folder / "blocks")
+    seconds = metrics.times_ms // 1000
     return {
         "samples": len(metrics.values),
-        "window": [telemetry.start, telemetry.now],
+        "window": [int(seconds.min(initial=telemetry.start)), int(seconds.max(initial=telemetry.now)) + 1],
         "metadata": {name: asdict(info) for name, info in metrics.metadata.items()},
     }
 
 
 @contextmanager
 def start(folder: Path, notes: Notes) -> Iterator[RealServer]:
-    port = free_port()
-    command = [find_program("prometheus"), *FLAGS, f"--web.listen-address=127.0.0.1:{port}"]
-    with started(command, {}, folder, port, "/-/ready") as server:
+    with _run(folder) as server:
         server.check_count("samples", _count_samples(server, notes), notes["samples"])
         yield server
+
+
+def _run(folder: Path, *flags: str) -> AbstractContextManager[RealServer]:
+    port = free_port()
+    (folder / "prometheus.yml").write_text("")
+    command = [find_program("prometheus"), *FLAGS, *flags, f"--web.listen-address=127.0.0.1:{port}"]
+    return started(command, RARE_GC, folder, port, "/-/ready")
+
+
+def _write_requests(metrics: Metrics) -> Iterator[bytes]:
+    """Remote write 1.0's WriteRequest, each with whole series."""
+    request = metrics.offsets[:-1] // SAMPLES_A_WRITE
+    for number in np.unique(request):
+        first, last = np.searchsorted(request, [number, number + 1]).tolist()
+        pairs = [pair for labels in metrics.labels[first:last] for pair in sorted(labels.items())]
+        names, values = (strings(texts) for texts in zip(*pairs, strict=True))
+        labels = pb.sized(1, pb.sized(1, names), pb.sized(2, values))
+        offsets = metrics.offsets[first : last + 1]
+        rows = slice(offsets[0], offsets[-1])
+        samples = pb.sized(2, pb.fixed64(1, metrics.values[rows]), pb.varints(2, metrics.times_ms[rows]))
+        series = pb.sized(
+            1,
+            pb.repeated(labels, np.cumsum([0, *map(len, metrics.labels[first:last])])),
+            pb.repeated(samples, offsets - offsets[0]),
+        )
+        yield pa.compress(pb.whole(series), "snappy", asbytes=True)
 
 
 def _count_samples(server: RealServer, notes: Notes) -> int:

@@ -17,7 +17,7 @@ from obsbench_environment.world.telemetry import MetricInfo, Telemetry
 LOADERS = {"prometheus": prometheus.load, "loki": loki.load, "tempo": tempo.load}
 STARTERS = {"prometheus": prometheus.start, "loki": loki.start, "tempo": tempo.start}
 # Goes up when a loader's output changes, so that older entries are not used.
-LAYOUT = 2
+LAYOUT = 3
 
 
 class RealServers:

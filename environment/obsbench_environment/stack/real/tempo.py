@@ -10,9 +10,10 @@ from pathlib import Path
 from obsbench_environment.stack.parts import find_program
 from obsbench_environment.stack.process import free_port
 from obsbench_environment.stack.real.cache import Notes, scratch_folder
+from obsbench_environment.stack.real.otlp import export_requests
+from obsbench_environment.stack.real.protobuf import CONTENT_TYPE
 from obsbench_environment.stack.real.remote import LOAD_SECONDS, RARE_GC, RealServer, started
-from obsbench_environment.wire import JSON, Request
-from obsbench_environment.world.snapshot.traces import otlp_batches
+from obsbench_environment.wire import Request
 from obsbench_environment.world.telemetry import Telemetry
 
 SPANS_A_PUSH = 2_000
@@ -33,8 +34,8 @@ def load(telemetry: Telemetry, folder: Path) -> Notes:
         return notes
     with scratch_folder() as scratch, _run(scratch, otlp_port) as server:
         receiver = RealServer(server.process, otlp_port)
-        for body in otlp_batches(traces, SPANS_A_PUSH):
-            receiver.ask(Request("POST", "/v1/traces", headers={"content-type": JSON}, body=body))
+        for body in export_requests(traces, SPANS_A_PUSH):
+            receiver.ask(Request("POST", "/v1/traces", headers={"content-type": CONTENT_TYPE}, body=body))
         server(Request.get("/flush"))  # it goes on even if the request times out
         server.process.wait_until(lambda: bool(_whole_blocks(scratch)), LOAD_SECONDS, pause=0.05)
         ((block, meta),) = _whole_blocks(scratch).items()

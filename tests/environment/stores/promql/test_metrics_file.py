@@ -1,16 +1,19 @@
 import gzip
 import math
+import subprocess
 
 import numpy as np
 import pytest
 import requests
 
+from obsbench_environment.stack.real import prometheus
 from obsbench_environment.stores.promql import Prometheus
 from obsbench_environment.world.snapshot import metrics as metrics_file
 from obsbench_environment.world.snapshot.metrics import read_metrics, write_metrics
 from obsbench_environment.world.telemetry import MetricInfo
 from tests.environment.stores.promql.fixtures import ask, metrics_of
 from tests.environment.stores.promql.real import real_prometheus
+from tests.support import program
 
 # Just past 2^30 seconds, a float's seconds times 1000 often falls short of the millisecond.
 START = 1_080_000_000
@@ -54,6 +57,19 @@ def test_what_is_written_is_read_back(tmp_path, series, monkeypatch):
     write_metrics(read_metrics(tmp_path / "one.gz"), tmp_path / "other.gz")
     assert content(read_metrics(tmp_path / "one.gz")) == content(metrics)
     assert (tmp_path / "one.gz").read_bytes() == (tmp_path / "other.gz").read_bytes()
+
+
+def test_promtool_loads_the_file(tmp_path):
+    write_metrics(metrics_of(SERIES, METADATA), tmp_path / "packed")
+    (tmp_path / "plain").write_bytes(gzip.decompress((tmp_path / "packed").read_bytes()))
+    backfill = ["tsdb", "create-blocks-from", "openmetrics", tmp_path / "plain", tmp_path / "blocks"]
+    subprocess.run([program("promtool"), *backfill], check=True, capture_output=True)
+    notes = {"samples": sum(len(points) for _, points in SERIES), "window": [START, START + 5]}
+    params = {"query": '{__name__=~".+"}[1m]', "time": START + 5}
+    program("prometheus")
+    with prometheus.start(tmp_path, notes) as server:
+        theirs = requests.get(f"{server.url}/api/v1/query", params, timeout=30).json()
+    assert ask(Prometheus(metrics_of(SERIES, METADATA), 0), "query", **params).json() == theirs
 
 
 def test_prometheus_loads_the_same_samples(tmp_path):

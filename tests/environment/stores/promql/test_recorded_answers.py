@@ -4,7 +4,8 @@ import pytest
 
 from obsbench_environment.stores.promql import Prometheus
 from obsbench_environment.world.snapshot.metrics import read_metrics
-from tests.environment.stores.conformance import mismatches, snapshot_path, snapshot_time
+from tests.conformance.cases import mismatches
+from tests.environment.stores.conformance import snapshot_path, snapshot_time
 from tests.environment.stores.promql.fixtures import extrapolate_as_version_2
 
 
