@@ -15,8 +15,8 @@ from obsbench_environment.wire import Handler, Request, Response
 # What an agent may write to. Datasources, plugins, users and the rest can make a real Grafana connect
 # to an address of the agent's choosing, so anything not listed is refused.
 WRITABLE = re.compile(
-    r"/api/(ds/query|dashboards|folders|annotations|short-urls|v1/provisioning|v1/eval|v1/rule/test/grafana"
-    r"|ruler/grafana|alertmanager/grafana/api/v2/silences?|user/stars"
+    r"/api/(ds/query|dashboards|folders|annotations|library-elements|short-urls|v1/provisioning|v1/eval"
+    r"|v1/rule/test/grafana|ruler/grafana|alertmanager/grafana/api/v2/silences?|user/stars"
     r"|datasources/proxy|datasources/(uid/[^/]+|\d+)/(resources|health))(/.*)?"
     r"|/apis/(dashboard|folder|query|rules\.alerting)\.grafana\.app/.*"
 )

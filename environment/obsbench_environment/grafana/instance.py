@@ -7,6 +7,8 @@ from obsbench_environment.wire import Request, Response
 
 # Grafana's default root_url, which it gives out whatever address it was reached at.
 APP_URL = "http://localhost:3000/"
+# Off by default in Grafana 12. gcx writes rules through the first.
+FEATURE_TOGGLES = ("kubernetesAlertingRules", "sqlExpressions")
 _ORG = {"id": 1, "name": "Main Org."}
 _EMAIL = f"{LOGIN}@localhost"
 
@@ -35,7 +37,7 @@ def _settings(state: State) -> Json:
             for record in records
         },
         "unifiedAlertingEnabled": True,
-        "featureToggles": {"nestedFolders": True},
+        "featureToggles": dict.fromkeys(("nestedFolders", *FEATURE_TOGGLES), True),
     }
 
 

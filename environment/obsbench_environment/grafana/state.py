@@ -22,7 +22,8 @@ MAX_WRITES = 20_000
 MAX_UID_LENGTH = 40
 
 LOGIN = "admin"
-DEFAULT_RECEIVER = "grafana-default-email"
+# It has no integration, so it is in no list of contact points, and what reaches it notifies nobody.
+DEFAULT_RECEIVER = "empty"
 
 # An endpoint takes the state, the request and the path's fields by name.
 type Endpoint = Callable[..., Response]
@@ -84,17 +85,6 @@ def default_policy() -> Json:
     return {"receiver": DEFAULT_RECEIVER, "group_by": ["grafana_folder", "alertname"]}
 
 
-def default_contact_points() -> dict[str, Json]:
-    point = {
-        "uid": "default-email",
-        "name": DEFAULT_RECEIVER,
-        "type": "email",
-        "settings": {"addresses": "<example@email.com>"},
-        "disableResolveMessage": False,
-    }
-    return {"default-email": point}
-
-
 @dataclass(slots=True)
 class State:
     stores: Mapping[str, Handler]
@@ -106,7 +96,7 @@ class State:
     annotations: dict[int, Json] = field(default_factory=dict)
     short_urls: dict[str, str] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
-    contact_points: dict[str, Json] = field(default_factory=default_contact_points)
+    contact_points: dict[str, Json] = field(default_factory=dict)
     policy: Json = field(default_factory=default_policy)
     mute_timings: dict[str, Json] = field(default_factory=dict)
     templates: dict[str, Json] = field(default_factory=dict)
@@ -114,6 +104,20 @@ class State:
     writes: int = 0
     written_bytes: int = 0
     counters: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        # Recording rules are run by code that itself needs this module.
+        from obsbench_environment.grafana.recording import with_recording
+
+        self.stores = with_recording(self.stores, self._recording_rules)
+
+    def _recording_rules(self) -> list[Json]:
+        saved = list(self.rules.values())
+        return [rule.model | {"interval": rule.interval} for rule in saved if rule.model["record"]]
+
+    @property
+    def receivers(self) -> set[str]:
+        return {DEFAULT_RECEIVER, *(point["name"] for point in self.contact_points.values())}
 
     @property
     def stamp(self) -> str:

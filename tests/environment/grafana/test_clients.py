@@ -128,9 +128,7 @@ def test_mcp_alerting(client):
         assert "mail" in str(
             await call("alerting_manage_routing", operation="get_contact_point", contact_point_title="mail")
         )
-        assert "grafana-default-email" in str(
-            await call("alerting_manage_routing", operation="get_notification_policies")
-        )
+        assert "empty" in str(await call("alerting_manage_routing", operation="get_notification_policies"))
         client.post(
             "/api/v1/provisioning/mute-timings",
             {"name": "night", "time_intervals": [{"weekdays": ["sunday"]}]},

@@ -36,7 +36,10 @@ def test_config_check_and_discovery(client):
             for found in client.get(f"/apis/{version['groupVersion']}")["resources"]:
                 listing = client.get(f"/apis/{version['groupVersion']}/namespaces/default/{found['name']}")
                 kinds[listing["kind"]] = group["preferredVersion"]["version"]
-    assert kinds == {"DashboardList": "v1beta1", "FolderList": "v1beta1", "AlertRuleList": "v0alpha1"}
+    assert kinds == {
+        **dict.fromkeys(("DashboardList", "FolderList"), "v1beta1"),
+        **dict.fromkeys(("AlertRuleList", "RecordingRuleList"), "v0alpha1"),
+    }
 
 
 def test_queries_fall_back_to_the_classic_endpoint(client):
@@ -63,7 +66,7 @@ def test_push_list_search_and_delete(client):
         push(client, DASHBOARDS, resource("Dashboard", name, {"title": name.upper(), "tags": [name]}, "team"))
     classic = client.get("/api/dashboards/uid/a")
     assert (classic["dashboard"]["version"], classic["meta"]["folderTitle"]) == (2, "Team")
-    assert client.get(f"{DASHBOARDS}/a")["spec"] == {"title": "A", "tags": ["a"]}
+    assert client.get(f"{DASHBOARDS}/a")["spec"]["tags"] == ["a"]
 
     page = client.get(DASHBOARDS, limit=1)
     rest = client.get(DASHBOARDS, limit=1, **{"continue": page["metadata"]["continue"]})
@@ -88,9 +91,14 @@ def test_conflicts_and_patches(client):
     created = client.post(DASHBOARDS, resource("Dashboard", "a", {"title": "A", "tags": ["x"]}), 201)
     assert client.post(DASHBOARDS, created, 409)["reason"] == "AlreadyExists"
     merge = {"content-type": "application/merge-patch+json"}
-    assert client.expect(200, "PATCH", f"{DASHBOARDS}/a", {"spec": {"tags": None}}, merge)["spec"] == {
-        "title": "A"
-    }
+    assert (
+        client.expect(200, "PATCH", f"{DASHBOARDS}/a", {"spec": {"tags": None}}, merge)["spec"]["tags"] == []
+    )
+    listed = {"content-type": "application/json-patch+json"}
+    add = [{"op": "add", "path": "/spec/tags/-", "value": "y"}]
+    assert client.expect(200, "PATCH", f"{DASHBOARDS}/a", add, listed)["spec"]["tags"] == ["y"]
+    for bad in ([{"op": "remove", "path": "/nothing"}], [{"op": "add"}], [3], [{"op": "move", "path": 1}]):
+        client.expect(422, "PATCH", f"{DASHBOARDS}/a", bad, listed)
     assert client.expect(409, "PUT", f"{DASHBOARDS}/a", created)["reason"] == "Conflict"
 
 
@@ -109,7 +117,7 @@ def test_a_dry_run_changes_nothing(client):
 def test_alert_rules_round_trip(client):
     fields = {
         "noDataState": "OK",
-        "notification_settings": {"receiver": "grafana-default-email", "group_wait": "1m"},
+        "notification_settings": {"receiver": "empty", "group_wait": "1m"},
     }
     saved = client.expect(
         201, "POST", "/api/v1/provisioning/alert-rules", rule(uid="r", **fields), {"x-disable-provenance": ""}
@@ -123,3 +131,56 @@ def test_alert_rules_round_trip(client):
     )
     (group,) = client.get("/api/prometheus/grafana/api/v1/rules", rule_uid="copy")["data"]["groups"]
     assert (group["interval"], group["rules"][0]["state"]) == (30, "firing")
+
+
+def test_a_v1beta1_read_adds_the_dashboards_defaults_and_drops_its_panels(client):
+    panels = [{"gridPos": {"y": 9}, "options": {}, "targets": [{"expr": "a"}]}, {"id": 4, "title": "top"}]
+    saved = {"uid": "a", "title": "A", "schemaVersion": 41, "editable": False, "panels": panels}
+    client.post("/api/dashboards/db", {"dashboard": saved})
+    spec = client.get(f"{DASHBOARDS}/a")["spec"]
+    added = {"graphTooltip": 0, "fiscalYearStartMonth": 0, "time": {"from": "now-6h", "to": "now"}}
+    assert spec == spec | added | {"editable": False, "schemaVersion": 42}
+    assert spec["panels"] == [
+        panels[1],
+        {"id": 5, "gridPos": {"y": 9}, "targets": [{"expr": "a", "refId": "A"}]},
+    ]
+    assert client.get(f"{DASHBOARDS.replace('v1beta1', 'v0alpha1')}/a")["spec"]["panels"] == panels
+
+
+def test_selectors_take_sets(client):
+    for name in "abc":
+        push(client, DASHBOARDS, resource("Dashboard", name, {"title": name}))
+    key = "grafana.app/deprecatedInternalID"
+    for selector, names in {
+        f"{key} in (2, 4),!other": "ac",
+        f"{key} notin (2),{key}!=3": "c",
+        f"!{key}": "",
+    }.items():
+        found = client.get(DASHBOARDS, labelSelector=selector)["items"]
+        assert "".join(one["metadata"]["name"] for one in found) == names
+
+
+def test_saving_one_rule_never_changes_its_interval(client):
+    provisioning = "/api/v1/provisioning"
+    group = {"interval": 900, "rules": [rule(uid="r")]}
+    client.expect(200, "PUT", f"{provisioning}/folder/ops/rule-groups/shop", group)
+    client.expect(200, "PUT", f"{provisioning}/alert-rules/r", rule(ruleGroup="other"))
+    client.expect(409, "PUT", f"{provisioning}/alert-rules/r", rule(), {"x-disable-provenance": "true"})
+    pulled = client.get(f"{RULES}/r")
+    pulled["spec"]["trigger"]["interval"] = "1m"
+    assert push(client, RULES, pulled)["spec"]["trigger"] == {"interval": "15m"}
+
+
+def test_rules_have_no_dry_run(client):
+    client.post("/api/v1/provisioning/alert-rules", rule(uid="r"), 201)
+    client.expect(200, "DELETE", f"{RULES}/r", dryRun="All")
+    client.expect(404, "GET", f"{RULES}/r")
+
+
+def test_a_recording_rule_is_a_resource(client):
+    query = {"datasourceUID": "prometheus", "relativeTimeRange": {"from": "5m", "to": "0s"}, "source": True}
+    expressions = {"A": query | {"model": {"expr": "count(load)", "instant": True}}}
+    spec = {"title": "n", "metric": "loads", "targetDatasourceUID": "prometheus", "expressions": expressions}
+    push(client, RULES.replace("alertrules", "recordingrules"), resource("RecordingRule", "n", spec, "ops"))
+    reply = client.get("/api/datasources/proxy/uid/prometheus/api/v1/query", query="loads")
+    assert reply["data"]["result"][0]["value"][1] == "3"

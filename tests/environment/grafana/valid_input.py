@@ -60,7 +60,7 @@ RULE = rule(
     isPaused=False,
     record=None,
     missing_series_evals_to_resolve=2,
-    notification_settings={"receiver": "grafana-default-email", "mute_time_intervals": []},
+    notification_settings={"receiver": "empty", "mute_time_intervals": []},
 )
 QUERIES = [
     node["model"] | {"refId": node["refId"], "datasource": {"uid": node["datasourceUid"]}} for node in NODES
@@ -181,7 +181,7 @@ APIS = "/apis/{}/namespaces/default/{}"
 METADATA = {
     "name": "d",
     "resourceVersion": "",
-    "labels": {"grafana.com/group": "g"},
+    "labels": {"team": "g"},
     "annotations": {"grafana.app/folder": "ops"},
 }
 POINT = {"uid": "p", "name": "p", "type": "slack", "settings": {"url": "http://hooks.invalid"}}

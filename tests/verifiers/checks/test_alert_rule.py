@@ -4,9 +4,10 @@ import pytest
 
 from obsbench_environment.wire import Request
 from obsbench_verifiers.checks.alerts.routing import receivers
+from obsbench_verifiers.checks.alerts.terms import terms_of
 from obsbench_verifiers.checks.alerts.thinning import thinned
 from obsbench_verifiers.errors import TaskError
-from tests.verifiers.checks.saving import graded, mangled
+from tests.verifiers.checks.saving import graded, mangled, name_of
 
 LAG = "sum by (consumergroup) (kafka_consumergroup_lag)"
 HISTORIES = [{"scenario": "consumer-lag", "victim": "notifications"}]
@@ -37,13 +38,97 @@ def check(*rules, **settings):
     return graded("alert_rule", usual | settings, *saves)
 
 
+def math(expression, **queries):
+    (query, *_), saved = rule()["data"], rule()
+    data = [query | {"refId": ref, "model": {"expr": expr, "instant": True}} for ref, expr in queries.items()]
+    return saved | {"data": [*data, node("C", type="math", expression=expression)]}
+
+
+def recording(metric, expr):
+    record = {"metric": metric, "from": "A"}
+    return rule(title=metric, record=record, data=rule(expr)["data"][:1])
+
+
+# Each way to write "over LIMIT", as the rules to save.
+FORMS = {
+    "a filter": lambda limit: [rule(f"{LAG} > {limit}", 0)],
+    "reversed": lambda limit: [rule(f"{limit} < {LAG}", 0)],
+    "a boolean": lambda limit: [rule(f"{LAG} / 50 > bool {limit / 50} # per 50", 0.5)],
+    "a difference": lambda limit: [rule(f"{LAG} - {limit}", 0)],
+    "an exclusion": lambda limit: [rule(f"{LAG} unless {LAG} <= {limit}", 0)],
+    "clamped": lambda limit: [rule(f"clamp_min({LAG}, {limit})", limit)],
+    "with the wait": lambda limit: [rule(f"min_over_time({LAG}[5m:30s])", limit, **{"for": "0s"})],
+    "math": lambda limit: [math(f"!($A * 2 <= {2 * limit}) && $A < 1e9", A=LAG)],
+    "two sides": lambda limit: [
+        math(f"$A > {limit} * $B", A=f"{LAG} * (time() % 977)", B="vector(time() % 977)")
+    ],
+    "recorded": lambda limit: [recording("lag", LAG), rule("lag", limit)],
+    "recorded as a flag": lambda limit: [recording("behind", f"{LAG} > bool {limit}"), rule("behind", 0)],
+    "recorded twice": lambda limit: [recording("b", f"a > bool {limit}"), recording("a", LAG), rule("b", 0)],
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_a_threshold_is_found_wherever_it_is_written(form):
+    result = check(*form(100))
+    assert result.passed, result.sentence
+    assert "must be 100" in check(*form(106)).why
+    assert not check(*form(94)).passed
+
+
+def test_a_list_of_every_subject_fails_where_later_ones_must_be_covered():
+    listed = "|".join(name_of(role) for role in ("fulfilment", "notifications"))
+    for matcher, passes in ((f'consumergroup=~"{listed}"', False), ('consumergroup=~".+", topic!="x"', True)):
+        saved = rule(LAG.replace("_lag)", f"_lag{{{matcher}}})"))
+        assert check(saved).passed
+        assert check(saved, any_subject=True).passed == passes
+
+
+def test_a_similar_quantity_fails_where_the_request_defines_it():
+    condition = {"query": LAG, "above": 100, "for": "5m"}
+    smoothed = rule("sum by (consumergroup) (avg_over_time(kafka_consumergroup_lag[2m]))")
+    assert check(smoothed, condition=condition).passed
+    assert "do not come to" in check(smoothed, condition=condition | {"exact": True}).why
+
+
+def test_a_namesake_in_another_folder_fails():
+    assert "one was" in check(rule(), rule("vector(1)", 0, folderUID="platform"), folder="Data stores").why
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_text_splits_into_terms_that_lie_within_it(seed):
+    random = Random(seed)
+    words = [
+        "a",
+        "(",
+        ")",
+        " > ",
+        " or ",
+        "1",
+        "[5m]",
+        "[5m:]",
+        ",",
+        '"',
+        "{",
+        "}",
+        "-",
+        " by (x)",
+        "#",
+        "\n",
+    ]
+    for _ in range(300):
+        text = "".join(random.choices(words, k=random.randrange(12)))
+        terms = terms_of(text)
+        for term in terms:
+            assert text[term.start : term.end] == term.own
+            terms += term.parts
+
+
 EQUIVALENT = {
     "the same": rule(),
     "a reduced range": rule(reducer="last"),
     "another scale": rule(f"{LAG} / 1000", 0.1),
-    "a filter": rule(f"{LAG} > 100", 0),
     "more labels": rule(LAG.replace("by (", "by (topic, ")),
-    "the wait in the query": rule(f"min_over_time({LAG}[5m:30s])", **{"for": "0s"}),
     "a minute longer": rule(**{"for": "6m"}),
 }
 WRONG = {
@@ -108,7 +193,7 @@ def test_the_first_matching_route_wins_unless_it_continues():
         route("muted", "a|c", mute_time_intervals=["nights"]),
     ]
     reached = [receivers({}, {"receiver": "root", "routes": routes}, {"team": team}) for team in "abcd"]
-    assert reached == [{"first", "inner"}, {"root"}, set(), {"root"}]
+    assert reached == [{"first", "inner"}, {"root"}, {"muted (at some times)"}, {"root"}]
 
 
 @pytest.mark.parametrize(

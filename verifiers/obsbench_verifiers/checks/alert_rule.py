@@ -3,30 +3,31 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, ClassVar
 
 from pydantic import Field, model_validator
 
-from obsbench_environment.grafana.alerting import Evaluation, Instance, replay_rule
+from obsbench_environment.grafana.alerting import Evaluation, Instance
 from obsbench_environment.grafana.bodies import as_object, as_text
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS
 from obsbench_environment.grafana.times import prometheus_duration, rfc3339
 from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Course, Subject, subject_of
 from obsbench_verifiers.checks.alerts.histories import History, Wanted, histories
-from obsbench_verifiers.checks.alerts.routing import USUAL_GROUP_WAIT, own_group_wait, receivers
-from obsbench_verifiers.checks.alerts.thinning import thinned
-from obsbench_verifiers.checks.alerts.threshold import threshold_of
+from obsbench_verifiers.checks.alerts.routing import USUAL_GROUP_WAIT, group_wait, receivers
+from obsbench_verifiers.checks.alerts.rules import Rule, RuleSet
+from obsbench_verifiers.checks.alerts.threshold import compared
+from obsbench_verifiers.checks.alerts.trials import Incident
 from obsbench_verifiers.checks.base import Case, Check, Finding, quote
 from obsbench_verifiers.checks.saved import Wrong, failure, find_saved
 
 # Every fault starts within this, and no routine scrape gap does.
 REPLAYED_SECONDS = 330 * MINUTE
 
-type Rule = Mapping[str, Any]
-
 
 class AlertRule(Check):
     """Names an existing rule by `uid`, or a new one by its title."""
+
+    revision: ClassVar[int] = 2
 
     uid: str | None = None
     title: str = ""
@@ -34,6 +35,8 @@ class AlertRule(Check):
     condition: Condition
     # One with no fault is always added.
     histories: Annotated[Sequence[Wanted], Field(min_length=1)]
+    # It must also cover subjects that do not exist yet, so it may not list them.
+    any_subject: bool = False
     # Where the request says which the rule may read.
     datasources: Sequence[str] = ()
     # Of every alert that fires.
@@ -62,28 +65,40 @@ class AlertRule(Check):
         end = case.names["now"] // MINUTE * MINUTE
         minutes = range(end - REPLAYED_SECONDS, end + 1, MINUTE)
         try:
-            rules = find_saved(case.after, "alert_rule", self.uid, self.title, self.folder)
+            rules = self._saved(case)
             for rule in rules:
                 self._require_form(rule)
             for history in histories(case, self.histories, self.condition, minutes):
                 for rule in rules:
-                    self._replay(case, rule, history, minutes)
+                    self._replay(case, RuleSet.of(rule, case.after["alert_rule"].values()), history, minutes)
         except Wrong as wrong:
             return Finding(False, wrong.got, wrong.why)
         return Finding(True, "such a rule", "it fired when it should, and only then, on unseen histories")
 
+    def _saved(self, case: Case) -> Sequence[Rule]:
+        """With any namesake that runs in another folder, since that notifies people too."""
+        alerting = {uid: rule for uid, rule in case.after["alert_rule"].items() if not rule.get("record")}
+        state = {**case.after, "alert_rule": alerting}
+        found = find_saved(state, "alert_rule", self.uid, self.title, self.folder)
+        for rule in find_saved(state, "alert_rule", self.uid, self.title, None):
+            if (
+                rule not in found
+                and rule["uid"] not in case.before["alert_rule"]
+                and not rule.get("isPaused")
+            ):
+                raise Wrong(f"another rule {quote(rule['title'])} in another folder", "one was asked for")
+        return found
+
     def _require_form(self, rule: Rule) -> None:
         if rule.get("isPaused"):
             raise Wrong("a paused rule", "it never fires")
-        if self.receiver and (held := own_group_wait(rule)) > max(self.condition.delay, USUAL_GROUP_WAIT):
-            raise Wrong(f"a group wait of {held:g} s", "its notification would come too late")
         read = {query["datasourceUid"] for query in rule["data"]} - set(EXPRESSION_UIDS)
         if self.datasources and not read <= set(self.datasources):
             raise Wrong(f"a rule on {quote(sorted(read))}", f"it may read {' and '.join(self.datasources)}")
 
-    def _replay(self, case: Case, rule: Rule, history: History, minutes: range) -> None:
-        interval = rule["interval"]
-        evaluations = replay_rule(case.probe(history.key), thinned(rule), interval, minutes[0], minutes[-1])
+    def _replay(self, case: Case, rules: RuleSet, history: History, minutes: range) -> None:
+        rule, interval = rules.alert, rules.alert["interval"]
+        evaluations = rules.replay(case.probe(history.key), minutes[0], minutes[-1])
         subjects = list(history.courses)
         examples: dict[Subject, Instance] = {}
         for index, time in enumerate(minutes):
@@ -95,11 +110,27 @@ class AlertRule(Check):
                 where = f"at {rfc3339(time)} in {history.key[0]}, draw {history.key[1]}"
                 raise Wrong(f"{wrong.got} ({where})", wrong.why) from None
             examples |= firing
-        own = threshold_of(rule, self.condition, evaluations, history.courses, minutes)
-        if own is not None and abs(own - self.condition.threshold) > self.condition.band:
-            raise Wrong(f"a threshold that comes to {own:.4g}", f"it must be {self.condition.threshold:g}")
+        self._require_design(case, rules, history, evaluations, minutes)
         for subject, instance in examples.items():
             self._require_delivery(case, rule, subject, instance.labels)
+
+    def _require_design(
+        self, case: Case, rules: RuleSet, history: History, evaluations: Sequence[Evaluation], minutes: range
+    ) -> None:
+        """What firing at the right times does not show."""
+        courses, condition = history.courses, self.condition
+        subject = next((one for one, course in courses.items() if course.must_fire.any()), None)
+        if subject is None:
+            return
+        grafana = case.probe(history.key)
+        incident = Incident(rules, grafana, condition, subject, list(courses), courses[subject], minutes)
+        if plain := compared(rules.alert, condition, evaluations, courses, minutes):
+            plain.require_threshold(condition, courses[subject].readings)
+            plain.require_everyone(courses)
+        else:
+            incident.require_threshold()
+        if self.any_subject:
+            incident.require_no_list(case.names["truth"]["names"].values())
 
     def _require_delivery(self, case: Case, rule: Rule, subject: Subject, labels: Mapping[str, str]) -> None:
         if not self.labels.items() <= labels.items():
@@ -108,14 +139,19 @@ class AlertRule(Check):
             raise Wrong("a rule with its own contact point", "it must go through the notification policies")
         if self.receiver:
             folder = case.after["folder"].get(rule["folderUID"], {}).get("title", "")
-            reached = receivers(rule, case.after["policy"]["root"], {**labels, "grafana_folder": folder})
+            policy = case.after["policy"]["root"]
+            sent = {**labels, "grafana_folder": folder, "__alert_rule_uid__": rule["uid"]}
+            reached = receivers(rule, policy, sent)
             if reached != {self.receiver}:
                 raise Wrong(f"an alert that goes to {quote(sorted(reached))}", f"it is for {self.receiver}")
+            if (held := group_wait(rule, policy, sent)) > max(self.condition.delay, USUAL_GROUP_WAIT):
+                raise Wrong(f"a group wait of {held:g} s", "its notification would come too late")
         if self.summary:
             summary = as_text(as_object(rule.get("annotations")).get("summary"))
             actions = re.findall(r"\{\{([^{}]*[lL]abels[^{}]*)\}\}", summary)
             words = chain.from_iterable(re.findall(r"\w+", action) for action in actions)
-            if not {labels.get(word) for word in words}.issuperset(subject):
+            shows_all = any(action.strip(" -") in ("$labels", ".Labels") for action in actions)
+            if not (shows_all or {labels.get(word) for word in words}.issuperset(subject)):
                 raise Wrong(f"the summary {quote(summary)}", f"it does not name {' '.join(subject)}")
 
 

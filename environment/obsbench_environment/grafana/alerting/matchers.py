@@ -8,6 +8,7 @@ from obsbench_environment.stores.parsing import compile_regex
 from obsbench_environment.wire import HttpError, Request
 
 _FILTER = re.compile(r"([^=!~]+)(=~|!~|!=|=)(.*)", re.DOTALL)
+_TERM = re.compile(r'(?:"[^"]*+"|[^,])++')
 
 
 def matcher(body: Fields) -> Json:
@@ -35,14 +36,18 @@ def from_parts(name: str, operator: str, value: str) -> Json:
     )
 
 
-def filters(request: Request) -> list[Json]:
-    """The `filter` parameters, such as `severity="page"`."""
+def from_text(text: str) -> list[Json]:
+    """`severity="page"`, or several with commas between, in braces or not."""
     found = []
-    for text in request.param_list("filter"):
-        if not (parts := _FILTER.fullmatch(text)):
+    for term in _TERM.findall(text.strip().removeprefix("{").removesuffix("}")):
+        if not (parts := _FILTER.fullmatch(term)):
             raise HttpError(400, f"bad matcher format: {text}")
         found.append(from_parts(parts[1].strip(), parts[2], parts[3].strip().strip('"')))
     return found
+
+
+def filters(request: Request) -> list[Json]:
+    return [one for text in request.param_list("filter") for one in from_text(text)]
 
 
 def matches(condition: Json, labels: Mapping[str, str]) -> bool:

@@ -1,7 +1,8 @@
 """Mute timings: named stretches of time that policies and rules refer to."""
 
-from obsbench_environment.grafana.alerting.policies import TIMING_KEYS, users
+from obsbench_environment.grafana.alerting.policies import users
 from obsbench_environment.grafana.alerting.provisioning import BASE, provenance_field
+from obsbench_environment.grafana.alerting.routing import TIMING_KEYS
 from obsbench_environment.grafana.bodies import Fields, Json
 from obsbench_environment.grafana.state import (
     RouteTable,

@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 
-from obsbench_environment.grafana.alerting import matchers
 from obsbench_environment.grafana.alerting.provisioning import BASE, provenance_field
+from obsbench_environment.grafana.alerting.routing import TIMING_KEYS, matchers_of
 from obsbench_environment.grafana.bodies import Fields, Json, as_list, say
-from obsbench_environment.grafana.state import (
-    DEFAULT_RECEIVER,
-    RouteTable,
-    State,
-    default_contact_points,
-    default_policy,
-)
+from obsbench_environment.grafana.state import RouteTable, State, default_policy
 from obsbench_environment.grafana.times import duration_seconds
 from obsbench_environment.wire import HttpError, Request, Response
-
-TIMING_KEYS = ("mute_time_intervals", "active_time_intervals")
 
 
 def _routes(route: Json) -> Iterator[Json]:
@@ -50,11 +42,11 @@ def _checked_route(state: State, body: Fields, receivers: set[str]) -> Json:
     for parts in body.items("object_matchers"):
         if [type(part) for part in as_list(parts)] != [str, str, str]:
             raise HttpError(400, "bad request data: an object matcher is [name, operator, value]")
-        matchers.from_parts(*parts)
     for key in ("group_wait", "group_interval", "repeat_interval"):
         duration_seconds(body.text(key, "0s"))
-    body.texts("group_by")
+    body.texts("group_by"), body.texts("matchers"), body.text_map("match"), body.text_map("match_re")
     route = {key.lower(): value for key, value in body.raw.items() if value is not None}
+    matchers_of(route)
     if "routes" in route:
         route["routes"] = [_checked_route(state, child, receivers) for child in body.objects("routes")]
     return route
@@ -68,15 +60,13 @@ def _put_policy(state: State, request: Request) -> Response:
         raise HttpError(
             400, "invalid object specification: root route must not have matchers or time intervals"
         )
-    policy = _checked_route(state, body, {"", *(point["name"] for point in state.contact_points.values())})
+    policy = _checked_route(state, body, {"", *state.receivers})
     policy.pop("provenance", None)
     state.policy = policy | provenance_field(request)
     return say("policies updated", 202)
 
 
 def _reset_policy(state: State, request: Request) -> Response:
-    if all(point["name"] != DEFAULT_RECEIVER for point in state.contact_points.values()):
-        state.contact_points |= default_contact_points()
     state.policy = default_policy()
     return Response.of_json(state.policy, 202)
 

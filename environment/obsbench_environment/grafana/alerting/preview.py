@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from obsbench_environment.grafana.alerting import rules
-from obsbench_environment.grafana.alerting.replay import queries_at
+from obsbench_environment.grafana.alerting.inputs import queries_at
 from obsbench_environment.grafana.bodies import Fields
 from obsbench_environment.grafana.query.endpoint import respond, sources_of
 from obsbench_environment.grafana.state import RouteTable, State

@@ -35,12 +35,20 @@ def _post(state: State, request: Request) -> Response:
     return Response.of_json(rules.save(state, model).model, 201)
 
 
+def _check_provenance(state: State, request: Request, uid: str) -> None:
+    """A rule that was locked cannot be reached with the header that says not to lock."""
+    if uid in state.rules and state.rules[uid].model.get("provenance", "") not in ("", provenance(request)):
+        raise HttpError(409, "cannot change provenance from 'api' to '': leave out X-Disable-Provenance")
+
+
 def _put(state: State, request: Request, uid: str) -> Response:
+    _check_provenance(state, request, uid)
     body = Fields.of(request).overridden(uid=rules.find(state, uid).uid)
     return Response.of_json(rules.save(state, rules.checked(state, body, provenance(request))).model)
 
 
 def _delete(state: State, request: Request, uid: str) -> Response:
+    _check_provenance(state, request, uid)
     state.rules.pop(uid, None)
     return Response(204)
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import Any
 
 from obsbench_environment.grafana.alerting import inputs, rules
 from obsbench_environment.grafana.alerting.instances import Instance, Instances, Reading
 from obsbench_environment.grafana.bodies import Fields, Json
 from obsbench_environment.grafana.query.frames import NO_LABELS, Number, label_text
-from obsbench_environment.grafana.query.model import Query, Sources
-from obsbench_environment.grafana.query.pipeline import Outcome, Pipeline
+from obsbench_environment.grafana.query.model import Sources
+from obsbench_environment.grafana.query.pipeline import Outcome
+from obsbench_environment.grafana.recording import Recorded
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.wire import Handler, HttpError
 
@@ -45,11 +45,13 @@ def replay_rule(
     interval_seconds: int,
     start: int,
     end: int,
+    recording_rules: Sequence[Mapping[str, Any]] = (),
 ) -> list[Evaluation]:
     """Evaluates a rule in provisioning form at `start`, then every interval up to `end` (epoch seconds).
 
     The rule begins with no instances, and a paused or recording rule never has any. A malformed rule gives
     an error at every evaluation. Loki queries are far cheaper when `start` is a multiple of the interval.
+    It can read what `recording_rules` write, each of which has its `interval`.
     """
     if interval_seconds <= 0:
         raise ValueError("the interval must be positive")
@@ -63,31 +65,24 @@ def replay_rule(
     except HttpError as error:
         failed = (Instance({}, "Error", start, "Error"),)
         return [Evaluation(time, failed, error.message, error.status) for time in times]
+    if recording_rules:
+        sources = Recorded(sources, recording_rules).sources
     deadline = Deadline(504, "the rule took too long to evaluate", REPLAY_SECONDS)
     return list(evaluations(sources, definition, times, deadline))
 
 
-def queries_at(sources: Sources, data: Sequence[Json], time: int) -> list[Query]:
-    return [
-        Query(
-            item["refId"],
-            sources.find(item["datasourceUid"]),
-            Fields(item["model"]),
-            (time - item["relativeTimeRange"]["from"]) * 1000,
-            (time - item["relativeTimeRange"]["to"]) * 1000,
-        )
-        for item in data
-    ]
-
-
 def evaluations(sources: Sources, rule: Json, times: range, deadline: Deadline) -> Iterator[Evaluation]:
     """`rule` has been through `rules.definition`."""
-    if rule["isPaused"] or rule["record"]:
+    if rule["isPaused"]:
         yield from map(Evaluation, times)
+        return
+    if rule["record"]:
+        yield from _recordings(sources, rule, times, deadline)
         return
     instances = Instances(rule)
     uids = {item["refId"]: item["datasourceUid"] for item in rule["data"]}
-    for time, (fetched, outcomes) in zip(times, _run(sources, rule, times, deadline, instances), strict=True):
+    runs = inputs.node_outcomes(sources, rule, times, deadline, instances)
+    for time, (fetched, outcomes) in zip(times, runs, strict=True):
         try:
             readings = _readings(rule["condition"], outcomes, {ref_id: uids[ref_id] for ref_id in fetched})
         except HttpError as error:
@@ -104,21 +99,14 @@ def evaluations(sources: Sources, rule: Json, times: range, deadline: Deadline) 
             yield Evaluation(time, tuple(instances.current.values()), no_data=no_data, numbers=numbers)
 
 
-def _run(
-    sources: Sources, rule: Json, times: range, deadline: Deadline, instances: Instances
-) -> Iterator[tuple[Mapping[str, Outcome], Mapping[str, Outcome]]]:
-    """The datasource queries' outcomes, then every node's. Lazy, since a threshold may read `instances`."""
-    try:
-        pipeline = Pipeline(queries_at(sources, rule["data"], times.start))
-    except HttpError as error:
-        failure = HttpError(error.status, f"failed to build query: {error.message}")
-        yield from repeat(({}, {rule["condition"]: failure}), len(times))
-        return
-    shifts = range(0, len(times) * times.step * 1000, times.step * 1000)
-    streams = {q.ref_id: inputs.outcomes(sources, q, shifts, deadline) for q in pipeline.datasource_queries}
-    for shift in shifts:
-        fetched = {ref_id: next(stream) for ref_id, stream in streams.items()}
-        yield fetched, pipeline.evaluate(fetched, deadline, shift, instances)
+def _recordings(sources: Sources, rule: Json, times: range, deadline: Deadline) -> Iterator[Evaluation]:
+    for time, (_, outcomes) in zip(times, inputs.node_outcomes(sources, rule, times, deadline), strict=True):
+        try:
+            numbers = inputs.recordable(outcomes[rule["record"]["from"]])
+        except HttpError as error:
+            yield Evaluation(time, error=error.message, status=error.status)
+        else:
+            yield Evaluation(time, no_data=not numbers, numbers={rule["record"]["from"]: numbers})
 
 
 def _readings(condition: str, outcomes: Mapping[str, Outcome], uids: Mapping[str, str]) -> list[Reading]:

@@ -1,6 +1,7 @@
 """The ruler API, which the UI uses: alert rules a whole group at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from obsbench_environment.grafana import folders
 from obsbench_environment.grafana.alerting import rules
@@ -10,6 +11,7 @@ from obsbench_environment.grafana.times import duration_seconds, prometheus_dura
 from obsbench_environment.wire import HttpError, Request, Response
 
 _OUTER = ("for", "keep_firing_for", "labels", "annotations")
+_REPLACED = {"labels", "annotations", "notification_settings", "record"}
 # The fields of `grafana_alert`, with their names in the provisioning form.
 _INNER = {
     **{name: name for name in ("id", "uid", "title", "condition", "data", "updated", "provenance", "record")},
@@ -54,19 +56,21 @@ def _get_group(state: State, request: Request, folder: str, name: str) -> Respon
     return Response.of_json(_group(rules.find_group(state, (folders.find(state, folder).uid, name))), 202)
 
 
+def provisioning_form(item: Fields, old: Mapping[str, Any] | None) -> Json:
+    """A rule that exists keeps most of what the request leaves out."""
+    base = old or {"noDataState": "NoData", "execErrState": "Alerting"}
+    kept = {key: base[key] for key in base.keys() - _REPLACED}
+    inner = item.object("grafana_alert")
+    given = {key: inner.any(name) for name, key in _INNER.items()} | {name: item.any(name) for name in _OUTER}
+    return kept | {key: value for key, value in given.items() if value not in (None, "")}
+
+
 def _model(state: State, item: Fields, group: rules.Group) -> Json:
     if "grafana_alert" not in item:
         raise HttpError(400, "not Grafana managed alert rule: grafana_alert is missing")
-    inner = item.object("grafana_alert")
-    uid = inner.text("uid")
-    # A rule that exists keeps whatever the request leaves out.
-    base = rules.find(state, uid).model if uid else {"noDataState": "NoData", "execErrState": "Alerting"}
-    kept = {
-        key: base[key] for key in base.keys() - {"labels", "annotations", "notification_settings", "record"}
-    }
-    given = {key: inner.any(name) for name, key in _INNER.items()} | {name: item.any(name) for name in _OUTER}
-    given = {key: value for key, value in given.items() if value not in (None, "")}
-    return rules.checked(state, Fields(kept | given | {"folderUID": group[0], "ruleGroup": group[1]}), "")
+    uid = item.object("grafana_alert").text("uid")
+    form = provisioning_form(item, rules.find(state, uid).model if uid else None)
+    return rules.checked(state, Fields(form | {"folderUID": group[0], "ruleGroup": group[1]}), "")
 
 
 def _check_editable(members: Sequence[Rule]) -> None:

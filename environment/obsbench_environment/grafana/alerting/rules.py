@@ -1,5 +1,6 @@
 """Checking and storing alert rules. Every API converts to the provisioning form and comes through here."""
 
+import re
 from collections.abc import Sequence
 
 from obsbench_environment.grafana.bodies import Fields, Json
@@ -13,6 +14,8 @@ MAX_INTERVAL = 365 * 86_400
 SCHEDULER_TICK = 10
 MAX_NAME_LENGTH = 190
 MAX_NOTES_LENGTH = 20_000
+# With its uid, the group of a rule that was made as a resource.
+NO_GROUP = "no_group_for_rule_"
 
 type Group = tuple[str, str]
 
@@ -58,6 +61,10 @@ def queries(body: Fields) -> list[Json]:
     return data
 
 
+def _record(record: Fields) -> Json:
+    return {key: record.text(key) for key in ("metric", "from", "target_datasource_uid") if record.text(key)}
+
+
 def definition(body: Fields) -> Json:
     """The part of a rule that decides how it evaluates, checked and with Grafana's defaults."""
     data = queries(body)
@@ -68,7 +75,7 @@ def definition(body: Fields) -> Json:
     condition = record.text("from") if record else body.text("condition")
     if condition not in ref_ids:
         raise invalid(f"condition '{condition}' does not exist, must be one of [{','.join(ref_ids)}]")
-    if record and not record.text("metric"):
+    if record and not re.fullmatch(r"[a-zA-Z_:][\w:]*", record.text("metric"), re.ASCII):
         raise invalid("metric name for recording rule must be a valid Prometheus metric name")
     return {
         "title": body.text("title"),
@@ -78,22 +85,22 @@ def definition(body: Fields) -> Json:
         "execErrState": ""
         if record
         else _choice(body, "execErrState", "Error", "Alerting", "OK", "KeepLast"),
-        "for": _duration(body, "for"),
+        "for": "0s" if record else _duration(body, "for"),
         "keep_firing_for": _duration(body, "keep_firing_for"),
         "annotations": body.text_map("annotations"),
         "labels": body.text_map("labels"),
         "isPaused": body.flag("isPaused"),
-        "record": record.raw if record else None,
+        "record": _record(record) if record else None,
         "missing_series_evals_to_resolve": body.integer("missing_series_evals_to_resolve") or None,
     }
 
 
 def _notification_settings(state: State, body: Fields) -> Json | None:
-    if "notification_settings" not in body:
+    if "notification_settings" not in body or "record" in body:
         return None
     settings = body.object("notification_settings")
     receiver = settings.text("receiver")
-    if all(point["name"] != receiver for point in state.contact_points.values()):
+    if receiver not in state.receivers:
         raise invalid(f"invalid notification settings: receiver '{receiver}' does not exist")
     for key in ("mute_time_intervals", "active_time_intervals"):
         for name in settings.texts(key):
@@ -164,17 +171,18 @@ def _store(state: State, model: Json, interval: int) -> Rule:
     return state.rules[uid]
 
 
-def save(state: State, model: Json, interval: int | None = None) -> Rule:
-    """The interval belongs to the group: without one the rule takes its group's, and with one it sets it."""
-    if model["uid"] not in state.rules:
-        check_room(state.rules, "alert rules")
-    group = model["folderUID"], model["ruleGroup"]
-    members = [rule for rule in state.rules.values() if rule.group == group]
-    interval = interval or (members[0].interval if members else DEFAULT_INTERVAL)
-    for member in members:
-        if member.interval != interval and member.uid != model["uid"]:
-            _store(state, member.model, interval)
-    return _store(state, model, interval)
+def save(state: State, model: Json, interval: int = DEFAULT_INTERVAL) -> Rule:
+    """Saving one rule sets no group's interval: a rule keeps its own even when it moves to another group.
+
+    A new rule takes its group's. `interval` is for one that starts a group.
+    """
+    if old := state.rules.get(model["uid"]):
+        return _store(state, model, old.interval)
+    check_room(state.rules, "alert rules")
+    members = (
+        rule for rule in state.rules.values() if rule.group == (model["folderUID"], model["ruleGroup"])
+    )
+    return _store(state, model, next((rule.interval for rule in members), interval))
 
 
 def replace_group(state: State, group: Group, models: Sequence[Json], interval: int) -> dict[str, list[str]]:

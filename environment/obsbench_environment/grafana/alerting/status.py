@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from obsbench_environment.grafana import datasources, folders
-from obsbench_environment.grafana.alerting import rules, silences
+from obsbench_environment.grafana.alerting import routing, rules, silences
 from obsbench_environment.grafana.alerting.instances import Instance, render
 from obsbench_environment.grafana.alerting.matchers import filters, matcher, matches
 from obsbench_environment.grafana.alerting.replay import Evaluation, evaluations
@@ -229,7 +229,7 @@ def _notified(state: State, request: Request) -> Response:
             silenced_by = silences.covering(state, labels)
             if request.param("silenced" if silenced_by else "active") == "false":
                 continue
-            receiver = (live.rule.model["notification_settings"] or state.policy)["receiver"]
+            reached = {one["receiver"] for one in routing.destinations(live.rule.model, state.policy, labels)}
             found.append(
                 {
                     "labels": labels,
@@ -238,7 +238,7 @@ def _notified(state: State, request: Request) -> Response:
                     "endsAt": rfc3339(state.now + 4 * live.rule.interval),
                     "updatedAt": state.stamp,
                     "fingerprint": _fingerprint(labels),
-                    "receivers": [{"name": receiver}],
+                    "receivers": [{"name": name} for name in sorted(reached)],
                     "status": {
                         "state": "suppressed" if silenced_by else "active",
                         "silencedBy": silenced_by,

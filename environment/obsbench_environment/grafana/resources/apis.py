@@ -1,17 +1,19 @@
 """Discovery and the Kubernetes verbs, for every kind."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 
 from obsbench_environment.grafana import search
-from obsbench_environment.grafana.bodies import Fields, Json, Refusal, as_object, int_param
-from obsbench_environment.grafana.resources.kinds import DASHBOARDS, KINDS, MESSAGE, Kind, Resource
+from obsbench_environment.grafana.bodies import Fields, Json, Refusal, int_param
+from obsbench_environment.grafana.resources.kinds import DASHBOARDS, FOLDER, KINDS, MESSAGE, Kind, Resource
+from obsbench_environment.grafana.resources.migration import migrated
+from obsbench_environment.grafana.resources.patches import patched
+from obsbench_environment.grafana.resources.selectors import selects
 from obsbench_environment.grafana.state import LOGIN, Endpoint, RouteTable, State
-from obsbench_environment.wire import HttpError, Request, Response, Unsupported
+from obsbench_environment.wire import HttpError, Request, Response
 
 NAMESPACE = "default"
-_FOLDER = "grafana.app/folder"
 _VERBS = ["create", "delete", "get", "list", "patch", "update"]
 _HISTORY = "grafana.app/get-history=true"
 
@@ -23,11 +25,15 @@ def _status(code: int, message: str, reason: str = "") -> Refusal:
     )
 
 
-def _kind(group: str, version: str = "") -> Kind:
-    for kind in KINDS:
-        if kind.group == group and version in ("", *kind.versions):
-            return kind
-    raise _status(404, "the server could not find the requested resource")
+def _kinds(group: str, version: str = "", plural: str = "") -> list[Kind]:
+    found = [
+        kind
+        for kind in KINDS
+        if kind.group == group and version in ("", *kind.versions) and plural in ("", kind.plural)
+    ]
+    if not found:
+        raise _status(404, "the server could not find the requested resource")
+    return found
 
 
 def _group(kind: Kind) -> Json:
@@ -37,18 +43,27 @@ def _group(kind: Kind) -> Json:
 
 def _get_groups(state: State, request: Request) -> Response:
     return Response.of_json(
-        {"kind": "APIGroupList", "apiVersion": "v1", "groups": [_group(k) for k in KINDS]}
+        {
+            "kind": "APIGroupList",
+            "apiVersion": "v1",
+            "groups": list({k.group: _group(k) for k in KINDS}.values()),
+        }
     )
 
 
 def _get_group(state: State, request: Request, group: str) -> Response:
-    return Response.of_json({"kind": "APIGroup", "apiVersion": "v1", **_group(_kind(group))})
+    return Response.of_json({"kind": "APIGroup", "apiVersion": "v1", **_group(_kinds(group)[0])})
 
 
 def _get_resources(state: State, request: Request, group: str, version: str) -> Response:
-    kind = _kind(group, version)
-    resource = {"name": kind.plural, "singularName": kind.name.lower(), "namespaced": True, "kind": kind.name}
-    listing = {"groupVersion": f"{group}/{version}", "resources": [resource | {"verbs": _VERBS}]}
+    resources = [
+        {"name": one.plural, "singularName": one.name.lower(), "namespaced": True, "kind": one.name}
+        for one in _kinds(group, version)
+    ]
+    listing = {
+        "groupVersion": f"{group}/{version}",
+        "resources": [one | {"verbs": _VERBS} for one in resources],
+    }
     return Response.of_json({"kind": "APIResourceList", "apiVersion": "v1", **listing})
 
 
@@ -64,6 +79,9 @@ class _Call:
     def described(self) -> str:
         return f'{self.kind.plural}.{self.kind.group} "{self.name}"'
 
+    def converted(self, spec: Json) -> Json:
+        return migrated(spec) if self.kind is DASHBOARDS and self.api_version.endswith("v1beta1") else spec
+
     def existing(self) -> Resource:
         stored = self.kind.stored(self.state)
         if self.name not in stored:
@@ -73,7 +91,7 @@ class _Call:
     def render(self, resource: Resource) -> Json:
         annotations = {
             "grafana.app/createdBy": f"user:{LOGIN}",
-            _FOLDER: resource.folder_uid,
+            FOLDER: resource.folder_uid,
             MESSAGE: resource.message,
         }
         metadata = {
@@ -90,7 +108,7 @@ class _Call:
             "kind": self.kind.name,
             "apiVersion": self.api_version,
             "metadata": metadata,
-            "spec": resource.spec,
+            "spec": self.converted(resource.spec),
         }
 
     def save(self, body: Fields, status: int) -> Response:
@@ -98,31 +116,21 @@ class _Call:
             raise HttpError(400, f"the kind of the object is {body.text('kind')}, not {self.kind.name}")
         metadata = body.object("metadata")
         notes, labels = metadata.text_map("annotations"), metadata.text_map("labels")
-        sent = Resource(
-            self.name, body.object("spec").raw, notes.get(_FOLDER, ""), 0, labels, notes.get(MESSAGE, "")
-        )
+        spec = body.object("spec").raw
+        # A v2 dashboard stays as it is, so that it is refused.
+        spec = spec if "elements" in spec else self.converted(spec)
+        sent = Resource(self.name, spec, notes.get(FOLDER, ""), 0, labels, notes.get(MESSAGE, ""))
         self.kind.save(self.state, sent)
         return Response.of_json(self.render(self.existing()), status)
-
-
-def _selects(selector: str, values: Mapping[str, str]) -> bool:
-    """Terms such as `a=b`, `a!=b` and `a`, joined by commas."""
-    for term in filter(None, selector.replace("==", "=").split(",")):
-        key, equals, value = term.strip().partition("=")
-        if "(" in term or key.startswith("!"):
-            raise Unsupported("set-based selectors")
-        if (values.get(key.removesuffix("!")) == value if equals else key in values) == key.endswith("!"):
-            return False
-    return True
 
 
 def _list(call: _Call) -> Response:
     request, stored = call.request, call.kind.stored(call.state)
     labels, fields = request.param("labelSelector"), request.param("fieldSelector")
-    found = [stored[name] for name in sorted(stored) if _selects(fields, {"metadata.name": name})]
+    found = [stored[name] for name in sorted(stored) if selects(fields, {"metadata.name": name})]
     if labels == _HISTORY and call.kind is DASHBOARDS:
         labels, found = "", [version for saved in found for version in saved.history()]
-    resources = [resource for resource in map(call.kind.view, found) if _selects(labels, resource.labels)]
+    resources = [resource for resource in map(call.kind.view, found) if selects(labels, resource.labels)]
     first = int_param(request, "continue")
     last = first + int_param(request, "limit", len(resources))
     metadata = {
@@ -162,20 +170,8 @@ def _replace(call: _Call, body: Fields) -> Response:
     return call.save(body, 200)
 
 
-def _merged(old: object, patch: object) -> object:
-    """RFC 7386."""
-    if not isinstance(patch, dict):
-        return patch
-    changed = {key: _merged(as_object(old).get(key), value) for key, value in patch.items()}
-    return {
-        key: value for key, value in (as_object(old) | changed).items() if patch.get(key, True) is not None
-    }
-
-
 def _patch(call: _Call) -> Response:
-    if "merge-patch" not in call.request.headers.get("content-type", ""):
-        raise Unsupported("patches other than application/merge-patch+json")
-    return _replace(call, Fields(_merged(call.render(call.existing()), Fields.of(call.request).raw)))
+    return _replace(call, Fields(patched(call.render(call.existing()), call.request)))
 
 
 def _delete(call: _Call) -> Response:
@@ -186,7 +182,7 @@ def _delete(call: _Call) -> Response:
     )
 
 
-def _is_dry_run(request: Request) -> bool:
+def is_dry_run(request: Request) -> bool:
     """A DELETE carries its options in the body."""
     in_body = request.method == "DELETE" and request.body and Fields.of(request).items("dryRun")
     return bool(request.param("dryRun") or in_body)
@@ -196,13 +192,11 @@ def _verb(act: Callable[[_Call], Response]) -> Endpoint:
     def endpoint(
         state: State, request: Request, group: str, version: str, namespace: str, plural: str, name: str = ""
     ) -> Response:
-        kind = _kind(group, version)
-        if plural != kind.plural:
-            raise _status(404, "the server could not find the requested resource")
+        (kind,) = _kinds(group, version, plural)
         if namespace != NAMESPACE:
             raise _status(403, f'namespace "{namespace}" is not this organisation\'s: use "{NAMESPACE}"')
         try:
-            state = state.scratch_copy() if _is_dry_run(request) else state
+            state = state.scratch_copy() if kind.has_dry_run and is_dry_run(request) else state
             return act(_Call(state, request, kind, f"{group}/{version}", name))
         except HttpError as error:
             if isinstance(error, Refusal) and error.fields.get("kind") == "Status":

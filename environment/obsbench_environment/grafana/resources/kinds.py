@@ -1,20 +1,20 @@
 """Each kind of resource, as a view of the same objects that the classic API stores."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from obsbench_environment.grafana import dashboards, folders
 from obsbench_environment.grafana.alerting import rules
-from obsbench_environment.grafana.bodies import Fields, Json, as_object
+from obsbench_environment.grafana.bodies import Fields, Json
+from obsbench_environment.grafana.resources import rule_specs
 from obsbench_environment.grafana.state import Dashboard, Folder, Rule, State
-from obsbench_environment.grafana.times import duration_seconds, prometheus_duration
 from obsbench_environment.wire import HttpError
 
 MESSAGE = "grafana.app/message"
-_GROUP_LABEL = "grafana.com/group"
-_STATE_NAMES = {"Ok": "OK", "OK": "Ok"}
+FOLDER = "grafana.app/folder"
+GROUP_LABEL = "grafana.com/group"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,8 @@ class Kind:
     view: Callable[[Any], Resource]
     save: Callable[[State, Resource], object]
     delete: Callable[[State, str], object]
+    # Grafana's alert rules take no notice of `dryRun`.
+    has_dry_run: bool = True
 
     @property
     def plural(self) -> str:
@@ -81,85 +83,33 @@ def _delete_folder(state: State, uid: str) -> None:
 
 
 def _rule(rule: Rule) -> Resource:
-    model = rule.model
-    expressions = {
-        item["refId"]: {
-            "datasourceUID": item["datasourceUid"],
-            "queryType": item["queryType"],
-            "relativeTimeRange": {
-                end: prometheus_duration(v) for end, v in item["relativeTimeRange"].items()
-            },
-            "model": item["model"],
-            **({"source": True} if item["refId"] == model["condition"] else {}),
-        }
-        for item in model["data"]
-    }
-    spec = {
-        "title": model["title"],
-        "trigger": {"interval": prometheus_duration(rule.interval)},
-        "for": model["for"],
-        "keepFiringFor": model["keep_firing_for"],
-        **{name: _STATE_NAMES.get(model[name], model[name]) for name in ("noDataState", "execErrState")},
-        "labels": model["labels"],
-        "annotations": model["annotations"],
-        "paused": model["isPaused"],
-        "missingSeriesEvalsToResolve": model["missing_series_evals_to_resolve"],
-        "notificationSettings": _respelled(model["notification_settings"], _to_camel),
-        "expressions": expressions,
-    }
-    spec = {key: value for key, value in spec.items() if value is not None}
-    return Resource(rule.uid, spec, rule.group[0], rule.version, {_GROUP_LABEL: rule.group[1]})
+    labels = {} if rule.group[1].startswith(rules.NO_GROUP) else {GROUP_LABEL: rule.group[1]}
+    return Resource(rule.uid, rule_specs.spec_of(rule), rule.group[0], rule.version, labels)
 
 
-def _to_camel(key: str) -> str:
-    return re.sub(r"_(\w)", lambda match: match[1].upper(), key)
+def _save_rule(records: bool, state: State, sent: Resource) -> None:
+    old, group = state.rules.get(sent.name), sent.labels.get(GROUP_LABEL)
+    if group and (not old or old.group[1].startswith(rules.NO_GROUP)):
+        raise HttpError(
+            400, f"cannot set group when creating a rule, or on one with none: drop {GROUP_LABEL}"
+        )
+    form = rule_specs.provisioning_form(Fields(sent.spec), records)
+    interval = rules.check_interval(form.pop("interval"))
+    place = {"uid": sent.name, "folderUID": sent.folder_uid, "ruleGroup": group or rules.NO_GROUP + sent.name}
+    rules.save(state, rules.checked(state, Fields(form | place), ""), interval)
 
 
-def _to_snake(key: str) -> str:
-    return re.sub(r"[A-Z]", lambda match: f"_{match[0].lower()}", key)
-
-
-def _respelled(settings: object, spell: Callable[[str], str]) -> Json | None:
-    return {spell(key): value for key, value in as_object(settings).items()} or None
-
-
-def _query(ref_id: str, expression: Fields) -> Json:
-    window = expression.object("relativeTimeRange")
-    return {
-        "refId": ref_id,
-        "datasourceUid": expression.text("datasourceUID", "__expr__"),
-        "queryType": expression.text("queryType"),
-        "relativeTimeRange": {end: duration_seconds(window.text(end, "0s")) for end in ("from", "to")},
-        "model": expression.any("model"),
-    }
-
-
-def _save_rule(state: State, sent: Resource) -> None:
-    spec, old = Fields(sent.spec), state.rules.get(sent.name)
-    expressions = {ref_id: Fields(item, ref_id) for ref_id, item in spec.object("expressions").raw.items()}
-    sources = [ref_id for ref_id, expression in expressions.items() if expression.flag("source")]
-    if len(sources) != 1:
-        raise rules.invalid("exactly one of the expressions must be marked as the source")
-    states = {
-        "noDataState": spec.text("noDataState", "NoData"),
-        "execErrState": spec.text("execErrState", "Error"),
-    }
-    body = {
-        "uid": sent.name,
-        "folderUID": sent.folder_uid,
-        "ruleGroup": sent.labels.get(_GROUP_LABEL)
-        or (old.group[1] if old else f"no_group_for_rule_{sent.name}"),
-        **{name: spec.any(name) for name in ("title", "for", "labels", "annotations")},
-        **{name: _STATE_NAMES.get(value, value) for name, value in states.items()},
-        "keep_firing_for": spec.any("keepFiringFor"),
-        "isPaused": spec.any("paused"),
-        "missing_series_evals_to_resolve": spec.any("missingSeriesEvalsToResolve"),
-        "notification_settings": _respelled(spec.any("notificationSettings"), _to_snake),
-        "condition": sources[0],
-        "data": [_query(ref_id, expression) for ref_id, expression in expressions.items()],
-    }
-    interval = rules.check_interval(duration_seconds(spec.object("trigger").text("interval", "1m")))
-    rules.save(state, rules.checked(state, Fields(body), ""), interval)
+def _rules(name: str, records: bool) -> Kind:
+    return Kind(
+        "rules.alerting.grafana.app",
+        ("v0alpha1",),
+        name,
+        lambda state: {uid: one for uid, one in state.rules.items() if bool(one.model["record"]) == records},
+        _rule,
+        partial(_save_rule, records),
+        lambda state, uid: state.rules.pop(uid),
+        has_dry_run=False,
+    )
 
 
 DASHBOARDS = Kind(
@@ -182,13 +132,6 @@ KINDS = (
         _save_folder,
         _delete_folder,
     ),
-    Kind(
-        "rules.alerting.grafana.app",
-        ("v0alpha1",),
-        "AlertRule",
-        lambda state: {uid: rule for uid, rule in state.rules.items() if not rule.model["record"]},
-        _rule,
-        _save_rule,
-        lambda state, uid: state.rules.pop(uid),
-    ),
+    _rules("AlertRule", records=False),
+    _rules("RecordingRule", records=True),
 )

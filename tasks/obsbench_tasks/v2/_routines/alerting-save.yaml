@@ -5,6 +5,7 @@
 #   folder, receiver      a folder's title and a contact point's name
 #   expr, source          the query, which is an instant one unless there is a `reducer` or `range`
 #   above, below or math  the condition; `math` reads the query as `$A`
+#   every                 the interval of its group, in seconds
 #   more                  JSON to merge over the rule
 - keep:
     plan: |
@@ -39,3 +40,7 @@
 - put: /api/v1/provisioning/alert-rules/$($old.uid)
   when: $old
   body: $(rule)
+# Saving one rule never changes its interval. A group saved without rules changes nothing else.
+- put: /api/v1/provisioning/folder/$($rule.folderUID)/rule-groups/$($rule.ruleGroup)
+  when: $plan.every
+  body: {interval: $($plan.every)}

@@ -86,7 +86,8 @@ solutions:
         expr: 100 * <failed> / <served> and <served> >= <floor>
         above: <limit>
         wait: <wait>m
-        more: {noDataState: OK, ruleGroup: every-minute}
+        every: 60
+        more: {noDataState: OK}
     steps:
       - keep:
           fill: |
@@ -110,7 +111,7 @@ mistakes:
     fails: alert_rule
   still-evaluated-every-quarter-hour:
     like: ratio-and-traffic
-    given: {but: {more: {ruleGroup: every-15m}}}
+    given: {but: {every: null, more: {ruleGroup: every-minute}}}
     fails: alert_rule
   no-floor:
     like: ratio-and-traffic

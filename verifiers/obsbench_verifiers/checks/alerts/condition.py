@@ -17,6 +17,7 @@ from obsbench_verifiers.checks.dashboards.views import Seconds, Texts
 MINUTE = 60
 # Evaluations may fall anywhere in a minute, and a rule may count its first one towards the wait.
 EARLY_MINUTES = 1
+ROUNDING = 1e-6
 
 # The values of the labels that tell one alert from another.
 type Subject = tuple[str, ...]
@@ -51,6 +52,8 @@ class Condition(BaseModel):
     # How much later than that a rule may fire, and how long after recovery it may go on.
     delay: Seconds = 120
     grace: Seconds = 300
+    # The request defines the quantity in full, window included, so a rule may not measure a similar one.
+    exact: bool = False
 
     @model_validator(mode="after")
     def _has_one_threshold(self) -> "Condition":
@@ -69,6 +72,16 @@ class Condition(BaseModel):
     @property
     def band(self) -> float:
         return abs(self.threshold) * self.margin
+
+    def levels(self, readings: NDArray[np.float64]) -> tuple[float, float]:
+        """The nearest values at which no alert may come, and at which one must. A count stays whole."""
+        sign = -1 if self.above is None else 1
+        limit, short, past = sign * self.threshold, 1.1 * self.band, 1.1 * self.band
+        finite = readings[np.isfinite(readings)]
+        if np.array_equal(finite, finite.round()):
+            limit, short = math.floor(limit), math.floor(self.band) + ROUNDING
+            past = math.floor(self.band) + 1
+        return sign * (limit - short), sign * (limit + past)
 
     def courses(self, grafana: Handler, minutes: range) -> Mapping[Subject, Course]:
         found: dict[Subject, NDArray[np.float64]] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from pydantic import BaseModel, ConfigDict
 
@@ -20,7 +21,7 @@ class Wanted(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     scenario: str
-    # The role of the component at fault.
+    # The role of the component at fault. Left out, the seed draws one that no earlier history had.
     victim: str | None = None
     # Whether the condition must hold for long enough to need an alert.
     fires: bool = True
@@ -43,14 +44,24 @@ def histories(
     """They depend on the instance alone, so every rule meets the same ones."""
     if not any(one.fires for one in wanted):
         raise TaskError("a rule that never fires would pass: one of the histories must make it fire")
-    return (_first_fit(case, one, condition, minutes) for one in (*wanted, NO_FAULT))
+    seed, taken = case.names["seed"], set[tuple[str, ...]]()
+    for one in (*wanted, NO_FAULT):
+        history = _first_fit(case, one, condition, minutes, taken)
+        taken.add(_victims(one.scenario, seed, history.key[1]))
+        yield history
 
 
-def _first_fit(case: Case, wanted: Wanted, condition: Condition, minutes: range) -> History:
+def _first_fit(
+    case: Case, wanted: Wanted, condition: Condition, minutes: range, taken: set[tuple[str, ...]]
+) -> History:
     seed, scenario = case.names["seed"], wanted.scenario
-    draws = (
-        one for one in UNSEEN_DRAWS if not wanted.victim or wanted.victim in _victims(scenario, seed, one)
-    )
+
+    def suits(draw: int) -> bool:
+        victims = _victims(scenario, seed, draw)
+        return wanted.victim in victims if wanted.victim else not victims or victims not in taken
+
+    # A fault with few victims may have none left.
+    draws = chain(filter(suits, UNSEEN_DRAWS), () if wanted.victim else UNSEEN_DRAWS)
     for _, draw in zip(range(MOST_TRIES), draws, strict=False):
         courses = condition.courses(case.probe((scenario, draw)), minutes)
         if wanted.fires and not any(course.must_fire.any() for course in courses.values()):

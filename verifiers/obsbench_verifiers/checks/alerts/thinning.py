@@ -7,8 +7,8 @@ from typing import Any
 from obsbench_environment.grafana.bodies import as_int, as_object
 
 SCRAPE_INTERVAL_MS = 30_000
-# Macros that follow the step, and reducers that add up the points.
-_DEPENDS_ON_STEP = re.compile(r"__interval|__auto|'(sum|count\w*)'")
+# Macros that follow the step, and reducers and SQL, which may add up the points.
+_DEPENDS_ON_STEP = re.compile(r"__interval|__auto|'(sum|count\w*|sql)'")
 
 
 def thinned(rule: Mapping[str, Any]) -> Mapping[str, Any]:
