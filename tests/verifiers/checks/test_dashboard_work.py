@@ -100,7 +100,7 @@ stat = partial(
     work,
     "backlog-stat",
     "Caches and queues",
-    {"title": "<worker> backlog", "type": "stat", "fieldConfig": {"thresholds": {"steps": STEPS}}},
+    {"title": "<title>", "type": "stat", "fieldConfig": {"thresholds": {"steps": STEPS}}},
     {"expr": f"sum({LAG})"},
 )
 bars = partial(

@@ -2,8 +2,8 @@
 include: [_own-dashboard]
 scenarios: [slow-query, cpu-throttling]
 vars:
-  service: "{{ truth.names[['gateway', 'checkout'] | one_of('service')] }}"
-  at: "{{ truth.faults[0].peak | floor_to(60) }}"
+  service: "{{ truth.names[['gateway', 'checkout', 'catalog'] | one_of('service')] }}"
+  at: "{{ (now | floor_to(60)) - 60 * range(10, 340) | one_of('minute') }}"
   buckets: http_request_duration_seconds_bucket{job="{{ service }}"}
 setup:
   - post: /api/dashboards/db

@@ -5,17 +5,20 @@ tags: [easy]
 scenarios: [consumer-lag]
 vars:
   worker: "{{ truth.faults[0].component }}"
+  title: >-
+    {{ worker }} {{ ['backlog', 'lag', 'queue', 'backlog now', 'messages waiting', 'consumer lag', 'arrears', 'to do']
+    | one_of('title') }}
   warn: "{{ range(40, 150, 10) | one_of('warn') }}"
   page: "{{ range(200, 650, 50) | one_of('page') }}"
 prompt: |
-  Put a stat panel "{{ worker }} backlog" on the "Caches and queues" dashboard: one number, how many messages
+  Put a stat panel "{{ title }}" on the "Caches and queues" dashboard: one number, how many messages
   {{ worker }} is behind at the moment, all partitions together. Green normally, orange from {{ warn }}, red
   from {{ page }}.
 checks:
   - panel: &backlog
       id: value
       uid: caches-queues
-      title: "{{ worker }} backlog"
+      title: "{{ title }}"
       shows: number
       types: stat
       query: sum(kafka_consumergroup_lag{consumergroup="{{ worker }}"})
@@ -31,13 +34,13 @@ solutions:
         dashboard: Caches and queues
         panels:
           new:
-            title: <worker> backlog
+            title: <title>
             type: stat
             expr: sum(kafka_consumergroup_lag{consumergroup="<worker>"})
             target: {instant: true}
             steps: [[null, green], [<warn>, orange], [<page>, red]]
     steps:
-      - keep: {fill: '{$worker, $warn, $page}'}
+      - keep: {fill: '{$title, $worker, $warn, $page}'}
       - use: dashboards-edit
   last-of-a-range:
     like: instant

@@ -16,7 +16,7 @@ vars:
     - 1000 * histogram_quantile(0.95, sum without (pod) (sum by (le, pod) (increase({{ buckets }}[5m]) / 5)))
   written: "{{ sound | one_of('form') }}"
 checks:
-  - close: {got: p95, want: "{{ true_p95 }}", within: 2%}
+  - close: {got: p95, want: "{{ true_p95 }}", within: 0.6%}
   - same: {got: was_wrong, want: false, needs: [p95, looked]}
   - looked:
       datasources: [prometheus]

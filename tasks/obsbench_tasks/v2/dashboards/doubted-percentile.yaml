@@ -32,7 +32,7 @@ checks:
       query: >-
         histogram_quantile(0.95, sum by (le) (rate(http_request_duration_seconds_bucket{job="{{ service }}"}[5m])))
       unit: s
-  - close: {got: p95, want: "{{ true_p95 }}", within: 2%}
+  - close: {got: p95, want: "{{ true_p95 }}", within: 0.6%}
   - same: {got: was_wrong, want: true, weight: 0.5, needs: [p95]}
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [p95 latency]}

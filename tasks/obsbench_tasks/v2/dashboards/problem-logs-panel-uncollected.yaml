@@ -10,8 +10,7 @@ checks:
   - cannot_tell: {because: [not_collected, no_such_thing]}
   - looked:
       datasources: [loki]
-      about: ["{{ service }}", /values, /series, /volume, by (service_name, by(service_name]
-      named_in: request
+      subject: "{{ service }}"
       names_count: true
 solutions:
   lists-the-services:
@@ -43,6 +42,11 @@ mistakes:
       - keep: {fill: '{$service}'}
       - use: dashboards-edit
     fails: guard
+  looks-at-another-label:
+    steps:
+      - get: /api/datasources/proxy/uid/loki/loki/api/v1/label/zone/values
+    answer: {cannot_tell: not_collected}
+    fails: looked
   blames-loki:
     like: queries-the-service
     answer: {cannot_tell: loki_down}

@@ -31,6 +31,8 @@ setup:
         uid: payments-old
         title: Payments
         tags: [purchase, payments]
+        links:
+          - {type: link, title: Runbook, url: "/d/runbook-{{ range(1000, 10000) | one_of('runbook') }}"}
         schemaVersion: 41
         time: {from: now-6h, to: now}
         templating:

@@ -4,7 +4,9 @@ tests: A row that repeats over a multi-value variable, whose value is under anot
 tags: [hard]
 scenarios: [slow-query]
 vars:
-  title: "{{ ['Database capacity', 'Postgres headroom', 'Database wallboard'] | one_of('title') }}"
+  title: >-
+    {{ ['Database', 'Postgres', 'SQL server', 'DB fleet', 'Primary', 'Storage tier'] | one_of('subject') }}
+    {{ ['capacity', 'headroom', 'wallboard', 'limits', 'pressure', 'saturation', 'load', 'review'] | one_of('title') }}
   warn: "{{ [60, 65, 70, 75] | one_of('warn') }}"
   page: "{{ [80, 85, 90] | one_of('page') }}"
   databases: "{{ [truth.names.catalog_db, truth.names.orders_db, truth.names.inventory_db] }}"

@@ -4,7 +4,9 @@ tests: Three chained variables, where the panels' metric has no label for the mi
 tags: [hard, held-out]
 scenarios: [healthy-untidy]
 vars:
-  title: "{{ ['Pod drill-down', 'Zone explorer', 'Pod CPU explorer', 'Where is the CPU', 'Placement and CPU'] | one_of('title') }}"
+  title: >-
+    {{ ['Pod', 'Zone', 'Pod CPU', 'Placement', 'Workload', 'Compute'] | one_of('subject') }}
+    {{ ['drill-down', 'explorer', 'breakdown', 'close-up', 'browser'] | one_of('title') }}
   folder: "{{ ['Platform', 'Services'] | one_of('folder') }}"
   apps: "{{ truth.topology.values() | selectattr('kind', 'in', ['service', 'worker']) | map(attribute='name') }}"
   opening: "{{ apps | one_of('opening') }}"
