@@ -7,7 +7,7 @@ from obsbench.play import describe
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance
 from obsbench_tasks.proof import applicable
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import program_of
 from obsbench_verifiers.checks.base import quote
 from obsbench_verifiers.errors import TaskError
 from obsbench_verifiers.evidence import Claim
@@ -25,7 +25,7 @@ def answer_sheet(task: Task, instance: Instance) -> Iterator[str]:
     for name in applicable(task, (*task.solutions, *task.mistakes), instance):
         with Episode(instance) as episode:
             try:
-                answer = Program.compile(task.script(name), instance.shown).run(episode)
+                answer = program_of(task, name, instance).run(episode)
             except TaskError as error:
                 yield f"\n{name}: {error}"
                 continue

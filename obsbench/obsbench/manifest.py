@@ -1,5 +1,6 @@
-"""A version's manifest: its seed, limits and tool versions, and each instance's draw and digest."""
+"""A version's manifest: its seed, limits and tool versions, and each task's draw and digests."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -10,7 +11,7 @@ from obsbench_environment.versions import PROGRAM_VERSIONS
 from obsbench_harnesses.loop import Limits
 from obsbench_tasks.catalog import BUILT_IN, OFFICIAL_SEED, VERSION
 from obsbench_tasks.format import Task
-from obsbench_tasks.instance import Instance, by_world, draw_instance
+from obsbench_tasks.instance import by_world, draw_instance
 
 PATH = BUILT_IN / "manifest.json"
 OFFICIAL_K = 3
@@ -28,8 +29,10 @@ def rules() -> dict[str, Any]:
     }
 
 
-def entry(instance: Instance) -> dict[str, Any]:
-    return {"scenario": instance.scenario, "draw": instance.draw, "digest": instance.digest()}
+def entry(task: Task) -> dict[str, Any]:
+    instance = draw_instance(task, OFFICIAL_SEED)
+    code = {"code": hashlib.sha256(json.dumps(task.code).encode()).hexdigest()} if task.code else {}
+    return {"scenario": instance.scenario, "draw": instance.draw, "digest": instance.digest(), **code}
 
 
 def read() -> dict[str, Any]:
@@ -38,11 +41,7 @@ def read() -> dict[str, Any]:
 
 
 def entries(tasks: Iterable[Task]) -> dict[str, Any]:
-    return dict(
-        sorted(
-            (task.id, entry(draw_instance(task, OFFICIAL_SEED))) for task in by_world(tasks, OFFICIAL_SEED)
-        )
-    )
+    return dict(sorted((task.id, entry(task)) for task in by_world(tasks, OFFICIAL_SEED)))
 
 
 def write(tasks: Iterable[Task]) -> None:

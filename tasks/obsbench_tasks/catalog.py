@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from obsbench_tasks.format import Task
+from obsbench_tasks.python_files import PythonFiles
 from obsbench_tasks.sources import BUILT_IN as BUILT_IN
 from obsbench_tasks.sources import VERSION as VERSION
-from obsbench_tasks.sources import Shelf, assembled, built_in, where
+from obsbench_tasks.sources import Shelf, assembled, built_in, folder_of, where
 from obsbench_verifiers.errors import Misplaced, TaskError
 from obsbench_verifiers.spelling import validated
 from obsbench_verifiers.yaml_files import FileError, Source
@@ -79,14 +80,40 @@ def twin_of(task: Task, pack: Mapping[str, Path]) -> Task | None:
 
 
 def load(path: Source, shelf: Shelf | None = None) -> Task:
-    named = {"id": path.stem.lower(), "category": path.parent.name.lower()}
+    named = {"id": path.stem.lower(), "category": folder_of(path).name.lower()}
     for noun, name in named.items():
         require_usable(noun, name, f"{path}:1: ")
     data = assembled(path, shelf or Shelf())
     with errors_in(path):
         if stated := data.keys() & named.keys():
             raise Misplaced(*(([key], "it comes from the file's path. Remove this key.") for key in stated))
-        return validated(Task, data | named)
+        if "code" in data:
+            raise Misplaced((["code"], "it comes from the files that `python` names. Remove this key."))
+        task = validated(Task, data | named)
+        return task.model_copy(update={"code": _code_of(task, path)})
+
+
+def _code_of(task: Task, path: Source) -> dict[str, str]:
+    files = PythonFiles(path)
+    for name, script in {**task.solutions, **task.mistakes}.items():
+        try:
+            if script.python:
+                files.add(script.python)
+        except FileError:
+            raise  # it has its place in a Python file
+        except TaskError as error:
+            raise Misplaced(((*task.place_of(name), "python"), str(error))) from None
+    code = "\n".join(files.code.values())
+    for name, script in {**task.solutions, **task.mistakes}.items():
+        is_only_named = script.like and not (script.python or script.given or script.answer)
+        if (
+            is_only_named
+            and task.script(name).python
+            and not re.search(rf"[\"']{re.escape(name)}[\"']", code)
+        ):
+            remedy = f'Test for `variant == "{name}"` in the function, or pass an argument with `given`.'
+            raise Misplaced((task.place_of(name), f"nothing makes it differ from {script.like}. {remedy}"))
+    return dict(sorted(files.code.items()))
 
 
 @contextmanager

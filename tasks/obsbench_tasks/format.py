@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    model_validator,
+)
 
 from obsbench_verifiers.calls import METHODS, READS, Call, Lookup
 from obsbench_verifiers.errors import Location, Misplaced, hint
@@ -13,6 +21,7 @@ from obsbench_verifiers.rubric import Definition
 from obsbench_verifiers.spelling import AnyCase, Word
 
 type Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+type Function = Annotated[str, AfterValidator(_names_a_function)]
 
 DIFFICULTIES = ("easy", "medium", "hard")
 GIVEN_NAMES = ("truth", "now", "seed", "draw", "mechanisms", "triggers")
@@ -33,6 +42,12 @@ def _lower_keys(value: Any) -> Any:
 def _lookup_in_any_case(value: Any) -> Any:
     lowered = _lower_keys(value)
     return lowered if isinstance(value, Mapping) and lowered.keys() & READS else value
+
+
+def _names_a_function(written: str) -> str:
+    if written.count(".") != 1 or not all(part.isidentifier() for part in written.split(".")):
+        raise ValueError("write MODULE.FUNCTION, such as `busy_route.solve` for `solve` in busy_route.py")
+    return written
 
 
 def _one_check(entry: Any) -> Any:
@@ -62,12 +77,14 @@ class Step(Call):
 
 
 class Script(BaseModel):
-    """A solution or a mistake. It sees `$now` and the variables that the prompt shows, and nothing else."""
+    """A solution or a mistake. It sees the time and the variables that the prompt shows, and no others."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # Another script of this task to start from. `given` and `answer` are merged over its own.
     like: str | None = None
+    python: Function | None = Field(default=None, description="MODULE.FUNCTION, in the task's folder.")
+    # Constants for the steps, or arguments for the function.
     given: Mapping[Name, Any] = {}
     steps: Steps | None = None
     # Steps after those that `like` brings.
@@ -115,6 +132,8 @@ class Task(BaseModel):
     may_change: Sequence[Mapping[str, Any]] = Field((), description="Existing objects that may change.")
     solutions: Annotated[Mapping[str, Script], FEW] = Field(min_length=1, description="Each must pass.")
     mistakes: Annotated[Mapping[str, Script], FEW] = Field(min_length=2, description="Each must fail.")
+    # From the files that `python` names and those that they import: each one's source, by its path.
+    code: Mapping[str, str] = {}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Task":
@@ -162,6 +181,26 @@ class Task(BaseModel):
                 yield (*self.place_of(name), "like"), f"it names no other solution or mistake. {others}"
             elif script.like and name in self._lineage(script.like):
                 yield (*self.place_of(name), "like"), "it goes in a circle. Give one script its own steps."
+            else:
+                yield from self._python_problems(name, script)
+
+    def _python_problems(self, name: str, script: Script) -> Iterator[tuple[Location, str]]:
+        place = self.place_of(name)
+        if script.python and self.format == 1:
+            yield (*place, "python"), "a Python solution needs `format: 2`."
+        if script.python and script.steps is not None:
+            yield (*place, "steps"), "a script has `python` or `steps`, not both."
+        if not self._function_of(name):
+            return
+        if script.then:
+            yield (*place, "then"), "steps cannot follow a function. Write another one, which calls it."
+        for field, value in script.answer.items():
+            if "$(" in str(value):
+                yield (*place, "answer", field), "after a function this is a constant. Work it out in Python."
+
+    def _function_of(self, name: str) -> str | None:
+        lineage = self._lineage(name).values()
+        return next((one.python for one in lineage if one.python or one.steps is not None), None)
 
     def place_of(self, script: str) -> tuple[str, str]:
         return "solutions" if script in self.solutions else "mistakes", script
@@ -177,6 +216,8 @@ class Task(BaseModel):
                         places = [(*self.place_of(name), "steps", step) for step in range(len(one.steps))]
                     places += [(*self.place_of(name), "then", step) for step in range(len(one.then))]
                 return (*places[index], *rest)
+            case ("python", *_):
+                script = next(name for name, one in lineage.items() if one.python)
             case ("answer", str(field), *_):
                 script = next((name for name, one in lineage.items() if field in one.answer), script)
         return (*self.place_of(script), *location)
@@ -192,9 +233,13 @@ class Task(BaseModel):
         """With `like` resolved."""
         own = self.solutions.get(name) or self.mistakes[name]
         base = self.script(own.like) if own.like else Script()
+        function = self._function_of(name)
+        if function and not base.python:
+            base = Script()  # the constants and the answer of steps mean nothing to a function
         return own.model_copy(
             update={
                 "like": None,
+                "python": function,
                 "given": {**base.given, **own.given},
                 "steps": [*((base.steps or ()) if own.steps is None else own.steps), *own.then],
                 "then": (),

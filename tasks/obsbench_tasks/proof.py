@@ -10,7 +10,7 @@ from statistics import fmean
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance
 from obsbench_tasks.learner import Example, scores
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import Program, program_of
 from obsbench_tasks.sources import where
 from obsbench_verifiers.errors import Misplaced, at, placed
 from obsbench_verifiers.filling import evaluate
@@ -100,7 +100,7 @@ def applicable(task: Task, scripts: Collection[str], instance: Instance) -> list
 
 
 def oracle_program(task: Task, instance: Instance) -> Program:
-    return Program.compile(task.script(applicable(task, task.solutions, instance)[0]), instance.shown)
+    return program_of(task, applicable(task, task.solutions, instance)[0], instance)
 
 
 def total_of(proofs: Iterable[Proof]) -> Proof:

@@ -17,7 +17,7 @@ from obsbench_tasks.learner import Example
 from obsbench_tasks.mutations import mutations_of
 from obsbench_tasks.mutations.base import Mutation, Solved
 from obsbench_tasks.proof import BEST_CHEAT, OTHER_SEED, Proof, applicable, oracle_program
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import program_of
 from obsbench_verifiers.answer import find_answer
 from obsbench_verifiers.checks.base import CANNOT_BE_READ
 from obsbench_verifiers.errors import EvidenceError, Location, Misplaced, TaskError, hint
@@ -104,7 +104,7 @@ class Prover:
             if not verdict.passed:
                 problem = f"fails. Correct it, or widen the check if it is fair. {_failed_checks(verdict)}"
             elif not evidence.audit:
-                problem = "makes no request, and a stored answer proves nothing. Give it `steps`."
+                problem = "makes no request, and a stored answer proves nothing. Give it `steps` or `python`."
             if verdict.passed and not solved:
                 solved, best = evidence, verdict
             if problem:
@@ -201,7 +201,7 @@ class Prover:
     def _play_script(self, instance: Instance, name: str, for_real: bool = False) -> Evidence:
         def run(gateway: Handler) -> str:
             try:
-                return Program.compile(self._task.script(name), instance.shown).run(gateway)
+                return program_of(self._task, name, instance).run(gateway)
             except Misplaced as error:
                 location, message = error.problems[0]
                 origin = self._task.origin(name, location)

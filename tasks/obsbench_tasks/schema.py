@@ -61,7 +61,7 @@ def schema_text(as_installed: bool) -> str:
 def _written_form(schema: Schema) -> Schema:
     """Adds what the loader expands before it checks, and drops what it takes from the file's path."""
     keys, parts = schema["properties"], schema["$defs"]
-    del keys["id"], keys["category"], parts["OutageSpec"]
+    del keys["id"], keys["category"], keys["code"], parts["OutageSpec"]
     keys[INCLUDE] = {
         "description": "Tasks, or parts whose names start with `_`, to start from.",
         "anyOf": [TEXT, {"type": "array", "items": TEXT}],

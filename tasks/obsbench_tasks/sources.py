@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from obsbench_tasks.released import release
 from obsbench_verifiers.errors import Location, hint
@@ -35,7 +35,7 @@ class Shelf:
     def file(self, path: Source) -> YamlFile:
         if str(path) not in self._files:
             if isinstance(path, Path) and (pack := path.parent.parent) != BUILT_IN:
-                _require_inside(path, pack)
+                require_inside(path, pack)
             self._files[str(path)] = YamlFile(path)
         return self._files[str(path)]
 
@@ -48,9 +48,14 @@ class Shelf:
         return self._folders[str(folder)]
 
 
-def _require_inside(path: Path, pack: Path) -> None:
+def require_inside(path: Path, pack: Path) -> None:
     if not path.resolve().is_relative_to(pack.resolve()):
         raise FileError(f"{path}:1: it links to a file outside {pack}. Copy that file here.")
+
+
+def folder_of(path: Source) -> Source:
+    """The type stubs lose the type of a `zipfile.Path`'s parent."""
+    return cast(Source, path.parent)
 
 
 def built_in(stated_format: object) -> Source:
@@ -113,7 +118,7 @@ class _Assembly:
         names = own.pop(INCLUDE, None) or []
         merged: dict[str, Any] = {}
         for name in names if isinstance(names, list) else [names]:
-            part = self._find(name, file.path.parent, trail, file, (INCLUDE,))
+            part = self._find(name, folder_of(file.path), trail, file, (INCLUDE,))
             merged = _merged(merged, self._with_includes((*trail, part)), ADDED_TO)
         return _merged(merged, own, ADDED_TO)
 
@@ -137,7 +142,8 @@ class _Assembly:
                 raise FileError(
                     f"{file.where((*at, index))}: `use` stands alone. Make the rest another step."
                 )
-            path = self._find(named[USE], self._path.parent.parent / ROUTINES, trail, file, (*at, index, USE))
+            routines = folder_of(folder_of(self._path)) / ROUTINES
+            path = self._find(named[USE], routines, trail, file, (*at, index, USE))
             routine, data = self._read(path)
             if not isinstance(data, list):
                 raise FileError(f"{path}:1: a routine is a list of steps")

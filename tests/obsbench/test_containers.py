@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from obsbench.containers.stack import shares_loopback_with_agent
 from obsbench.containers.verifier import verify
 from obsbench.jobs.settings import JobError
 from obsbench_environment.docker.engine import Engine
+from obsbench_environment.docker.images import plan_images
 from obsbench_environment.sandbox.layout import clock_files
 from obsbench_verifiers.errors import EvidenceError
 from tests.obsbench.runs import ledger, model_args, read_all, run, run_args, solver
@@ -257,3 +259,13 @@ def test_ctrl_c_leaves_no_container(tmp_path, in_docker):
         wait_for(lambda: docker.from_env().containers.list(filters={"name": "request-count"}, sparse=True))
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(200) == 130
+
+
+def test_the_images_code_imports_with_nothing_else_of_ours(tmp_path):
+    for name, content in plan_images((), {}).stack.context.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    # Without `site`, the checkout is not on the path.
+    variables = {"PYTHONPATH": f"{tmp_path / 'code'}:{sysconfig.get_path('purelib')}"}
+    program = "import obsbench.containers.stack, obsbench.containers.verifier"
+    subprocess.run([sys.executable, "-SPc", program], env=variables, check=True)

@@ -5,7 +5,7 @@ from obsbench.rehearsal import Rehearsal
 from obsbench_tasks.catalog import select
 from obsbench_tasks.instance import draw_instance
 from obsbench_tasks.proof import applicable
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import program_of
 from obsbench_verifiers.evidence import Claim
 from obsbench_verifiers.grading import grade
 from tests.support import PACK
@@ -14,7 +14,7 @@ from tests.support import PACK
 def verdicts(task, instance, opened):
     for name in applicable(task, (*task.solutions, *task.mistakes), instance):
         with opened() as episode:
-            claim = Claim(answer_file=Program.compile(task.script(name), instance.shown).run(episode))
+            claim = Claim(answer_file=program_of(task, name, instance).run(episode))
             evidence = episode.collect().model_copy(update={"claim": claim})
         yield grade(instance.rubric, evidence)
 

@@ -21,9 +21,10 @@ def tasks(*args):
     return CliRunner().invoke(app, ["tasks", *args])
 
 
-def test_a_new_task_is_proven_by_the_command_that_it_prints(tmp_path, monkeypatch):
+@pytest.mark.parametrize("options", [[], ["--steps"]])
+def test_a_new_task_is_proven_by_the_command_that_it_prints(tmp_path, monkeypatch, options):
     monkeypatch.chdir(tmp_path)
-    printed = tasks("new", "Busy-Route").stdout
+    printed = tasks("new", "Busy-Route", *options).stdout
     check = printed.splitlines()[-1].replace("1-20", "1").split()[2:]
     assert "Tasks proven: 1 of 1" in tasks(*check).stdout
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from obsbench_tasks import scripts
+from obsbench_tasks.solving import budget
 from obsbench_verifiers import confinement, jq_programs
 from obsbench_verifiers.errors import TaskError
 from obsbench_verifiers.filling import names_in, render
@@ -98,7 +98,7 @@ def test_an_endless_program_in_a_task_is_reported_with_its_line(tmp_path, impati
 
 
 def test_a_script_makes_only_so_many_requests(tmp_path, monkeypatch):
-    monkeypatch.setattr(scripts, "MOST_REQUESTS", 5)
+    monkeypatch.setattr(budget, "MOST_REQUESTS", 5)
     flood = "    steps:\n      - {get: /api/health, each: '[range(1000)]'}\n"
     assert "may make 5 requests" in problems(write_pack(tmp_path, "    steps:\n", flood))
 

@@ -9,7 +9,7 @@ from obsbench import manifest
 from obsbench.checking import prove_all
 from obsbench_tasks.catalog import OFFICIAL_SEED, select
 from obsbench_tasks.instance import scenario_of
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving.steps import StepProgram
 from tests.support import program
 
 SHARES = 4
@@ -46,9 +46,9 @@ def test_every_solution_compiles_with_the_systems_jq(tmp_path):
     """An exported solution runs on that one, which is older than the library's."""
     jq, refused = program("jq"), {}
     for task in select():
-        programs = []
-        for name in task.solutions:
-            compiled = Program.compile(task.script(name), dict.fromkeys(["now", *task.vars]))
+        programs = ["."]
+        for name in (name for name in task.solutions if not task.script(name).python):
+            compiled = StepProgram.compile(task.script(name), dict.fromkeys(["now", *task.vars]))
             programs += [
                 compiled.answer,
                 *(text for step in compiled.steps for text in (step.requests, step.keep)),

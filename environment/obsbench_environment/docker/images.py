@@ -33,7 +33,7 @@ LIBRARIES = (
 CODE = {
     "obsbench_environment": ("**/*.py", "**/*.yaml", "**/*.lark", "**/*.json"),
     "obsbench_verifiers": ("**/*.py",),
-    "obsbench_tasks": ("*.py",),
+    "obsbench_tasks": ("*.py", "released/*.py"),
     "obsbench": ("__init__.py", "episode.py", "gaps.py", "trial_files.py", "containers/*.py"),
 }
 TEST_SCRIPT = "#!/bin/bash\nexec /opt/python/bin/python -m obsbench.containers.verifier\n"

@@ -1,4 +1,4 @@
-"""The oracle for the local environment. It runs a task's first solution without a shell."""
+"""The oracle for the local environment. It runs a task's first solution, and records its requests."""
 
 import asyncio
 from typing import Any, override

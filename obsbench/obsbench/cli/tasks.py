@@ -53,13 +53,23 @@ def new(
     task: Annotated[str, Argument(metavar="ID", help="Letters and digits, with - between words.")],
     category: Annotated[str, Option(metavar="NAME", help="The folder that it goes in.")] = "metrics",
     tasks_from: Annotated[Path, Option(metavar="DIR", help="The pack to add it to.")] = Path("my-tasks"),
+    steps: Annotated[bool, Option("--steps", help="Write its solution as steps, and not in Python.")] = False,
 ) -> None:
     """Write a working task to start from, and the schema that editors complete it with."""
-    from obsbench_tasks.authoring import write_new_task
+    from obsbench_tasks.authoring import is_the_suite, write_new_task
+    from obsbench_tasks.solving.functions import require_sandbox
+    from obsbench_verifiers.errors import TaskError
 
-    path = write_new_task(tasks_from, category.lower(), task.lower())
+    if not steps and not is_the_suite(tasks_from):
+        try:
+            require_sandbox()
+        except TaskError as error:
+            print(f"Its solution is written as steps, since {error}")
+            steps = True
+    written = write_new_task(tasks_from, category.lower(), task.lower(), in_python=not steps)
+    path = written[0]
     pack = f"--tasks-from {shlex.quote(str(tasks_from))}"
-    print(f"Wrote {path}. Edit it, then:")
+    print(f"Wrote {' and '.join(map(str, written))}. Make your changes, then:")
     print(f"  obsbench tasks show {path.stem} {pack} --answers")
     print(f"  obsbench tasks check --task {path.stem} {pack} --seeds 1-20")
 

@@ -15,7 +15,7 @@ from obsbench_tasks import catalog
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, draw_instance, scenario_of
 from obsbench_tasks.proof import oracle_program
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import Program
 from obsbench_verifiers.yaml_files import read_as
 
 

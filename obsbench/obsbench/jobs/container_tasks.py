@@ -17,7 +17,7 @@ from obsbench_environment.sandbox.layout import HOME, PYTHON_CLOCK, Caps, shell_
 from obsbench_harnesses.harnesses import HARNESSES, shell_prompt
 from obsbench_tasks.catalog import CANARY
 from obsbench_tasks.instance import Instance
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import Program
 
 # Covers a world's first load, for a stack that has no cache.
 START_SECONDS = 1800

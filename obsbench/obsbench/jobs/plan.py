@@ -11,6 +11,8 @@ from obsbench.jobs.preflight import program_versions
 from obsbench.jobs.settings import JobError, JobSettings, RunOptions
 from obsbench_environment.docker.images import Images
 from obsbench_tasks.portability import require_no_plugins
+from obsbench_tasks.python_files import is_built_in
+from obsbench_tasks.solving.functions import require_sandbox
 
 
 def complete(
@@ -23,8 +25,11 @@ def complete(
     from obsbench.adapters.job import network_for
 
     network, images = network_for(asked, options), None
+    tasks = [case.task for case in cases if isinstance(case, TaskCase)]
     if asked.env != "local":
-        require_no_plugins(case.task for case in cases if isinstance(case, TaskCase))
+        require_no_plugins(tasks)
+    elif asked.agent == "oracle" and not all(is_built_in(task.code) for task in tasks):
+        require_sandbox()
     if asked.env == "docker":
         check_compose()
     elif asked.env != "local" and not options.registry:
@@ -39,7 +44,6 @@ def complete(
         "network": "open" if asked.network == "open" else network,
     }
     reasons = list(departures(asked.model_copy(update=found)))
-    tasks = [case.task for case in cases if isinstance(case, TaskCase)]
     if official and (reasons := reasons or list(changed_instances(tasks))):
         raise JobError(f"this run cannot be official: {'; '.join(reasons)}")
     if not official:

@@ -6,11 +6,11 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from obsbench_tasks.instance import Instance
-from obsbench_tasks.scripts import Program
+from obsbench_tasks.solving import Program
 
 INSTANCE_FILE = "tests/instance.json"
 PROGRAM_FILE = "solution/program.json"
-PROGRAM = TypeAdapter(Program)
+PROGRAM = TypeAdapter[Program](Program)
 
 
 def write_local_task(folder: Path, instance: Instance, solution: Program | None, seconds: float) -> None:

@@ -57,45 +57,10 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
-  rate-interval:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> overview
-        panels:
-          new:
-            title: <title>
-            expr: sum by (route) (rate(http_requests_total{job="<service>"}[$__rate_interval]))
-            legend: "{{route}}"
-            unit: reqps
-    steps:
-      - keep: {fill: '{$service, $title}'}
-      - use: dashboards-edit
-  histogram-count-with-method:
-    like: rate-interval
-    given:
-      but:
-        panels:
-          new:
-            expr: sum by (method, route) (increase(http_request_duration_seconds_count{service="<service>"}[10m])) / 600
-            legend: "{{method}} {{route}}"
-            unit: short
+  rate-interval: {python: add_route_traffic.solve}
+  histogram-count-with-method: {like: rate-interval}
 mistakes:
-  every-service:
-    like: rate-interval
-    given: {but: {panels: {new: {expr: "sum by (route) (rate(http_requests_total[5m]))"}}}}
-    fails: panel
-  not-summed-over-pods:
-    like: rate-interval
-    given: {but: {panels: {new: {expr: 'rate(http_requests_total{job="<service>"}[5m])'}}}}
-    fails: panel
-  window-of-one-scrape:
-    like: rate-interval
-    given: {but: {panels: {new: {expr: 'sum by (route) (rate(http_requests_total{job="<service>"}[$__interval]))'}}}}
-    fails: panel
-  replaces-the-other-panels:
-    like: rate-interval
-    then:
-      - post: /api/dashboards/db
-        body: {dashboard: "$($edited | .panels |= .[-1:])", folderUid: $(home), overwrite: true}
-    fails: guard
+  every-service: {like: rate-interval, fails: panel}
+  not-summed-over-pods: {like: rate-interval, fails: panel}
+  window-of-one-scrape: {like: rate-interval, fails: panel}
+  replaces-the-other-panels: {like: rate-interval, fails: guard}

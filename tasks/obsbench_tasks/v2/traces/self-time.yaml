@@ -35,21 +35,7 @@ checks:
   - same: {got: service, want: "{{ ranked[0].service }}", weight: 0.5}
   - close: {got: own_time, want: "{{ ranked[0].own }}", within: 1%, at_least: 0.006, needs: [service]}
 solutions:
-  minus-children:
-    steps:
-      - trace: $(id)
-        keep:
-          spans: >-
-            . as $all | map(.id as $own | .own = .duration - ([$all[] | select(.parent == $own) | .duration] | add // 0))
-          top: $spans | max_by(.own)
-    answer: {span: $($top.name), service: $($top.service), own_time: $($top.own)}
+  minus-children: {python: self_time.solve}
 mistakes:
-  longest-below-the-root:
-    like: minus-children
-    then: [{keep: {top: "$spans[1:] | max_by(.duration) | .own = .duration"}}]
-    fails: service
-  longest-leaf:
-    like: minus-children
-    when: truth.scenario == 'slow-canary'
-    then: [{keep: {top: "$spans | map(select(.own == .duration)) | max_by(.own)"}}]
-    fails: own_time
+  longest-below-the-root: {like: minus-children, fails: service}
+  longest-leaf: {like: minus-children, when: truth.scenario == 'slow-canary', fails: own_time}

@@ -1,4 +1,4 @@
-"""Compiles a solution or a mistake to jq programs, which run here or, unchanged, from a shell script."""
+"""Compiles the steps of a script to jq programs, which run here or, unchanged, from a shell script."""
 
 import json
 import shlex
@@ -8,14 +8,12 @@ from typing import Any
 
 from obsbench_environment.wire import Handler, Response
 from obsbench_tasks.format import Script, Step
+from obsbench_tasks.solving.budget import Budgeted
 from obsbench_verifiers import jq_programs
 from obsbench_verifiers.errors import TaskError, at
 from obsbench_verifiers.form import ANSWER_PATH, CANNOT_TELL
 from obsbench_verifiers.jq_programs import builder, with_variables
 from obsbench_verifiers.lookups import as_json, to_request
-
-MOST_REQUESTS = 2000
-MOST_REPLY_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True)
@@ -28,28 +26,14 @@ class CompiledStep:
     allow_error: bool
 
 
-@dataclass
-class _Budget:
-    requests: int = 0
-    size: int = 0
-
-    def spend(self, reply: Response) -> Response:
-        self.requests += 1
-        self.size += len(reply.body)
-        if self.requests > MOST_REQUESTS or self.size > MOST_REPLY_BYTES:
-            most = f"{MOST_REQUESTS} requests and read {MOST_REPLY_BYTES >> 20} MiB"
-            raise TaskError(f"a script may make {most}. Ask for less, as an agent would have to.")
-        return reply
-
-
 @dataclass(frozen=True)
-class Program:
+class StepProgram:
     variables: Mapping[str, Any]
     steps: Sequence[CompiledStep]
     answer: str
 
     @classmethod
-    def compile(cls, script: Script, shown: Mapping[str, Any]) -> "Program":
+    def compile(cls, script: Script, shown: Mapping[str, Any]) -> "StepProgram":
         variables = {**shown, **script.given}
         known = set(variables)
         steps = []
@@ -62,13 +46,13 @@ class Program:
 
     def run(self, gateway: Handler) -> str:
         """Makes the requests, and returns the answer as JSON. Raises Misplaced."""
-        variables, budget = dict(self.variables), _Budget()
+        variables, budgeted = dict(self.variables), Budgeted(gateway)
         for index, step in enumerate(self.steps):
             with at("steps", index):
                 requests = jq_programs.run(step.requests, variables)
                 if requests is None:
                     continue
-                replies = (budget.spend(_send(request, step, gateway)) for request in requests)
+                replies = (_send(request, step, budgeted) for request in requests)
                 listed = [b'{"status":%d,"body":%b}' % (reply.status, as_json(reply)) for reply in replies]
             with at("steps", index, "keep"):
                 variables |= jq_programs.run(step.keep, variables, b"[%b]" % b",".join(listed))
@@ -139,10 +123,11 @@ def _compile_step(step: Step, known: Collection[str]) -> CompiledStep:
     )
 
 
-def _send(planned: Mapping[str, Any], step: CompiledStep, gateway: Handler) -> Response:
+def _send(planned: Mapping[str, Any], step: CompiledStep, gateway: Budgeted) -> Response:
     for _ in range(step.tries):
         if (reply := gateway(to_request(planned))).status < 500:
             break
+    gateway.require_kept()
     if not reply.ok and not step.allow_error:
         asked = f"{planned['method']} {planned['path']} {planned['params'] or ''}"
         remedy = "Correct the call, or expect this with `retry` or `allow_error`."
