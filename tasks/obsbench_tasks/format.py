@@ -62,6 +62,11 @@ type FormField = Annotated[AnswerField, AnyCase]  # for the short form, which is
 type Steps = Annotated[Sequence[Step], Field(max_length=MOST_STEPS)]
 
 
+class SetupCall(Call):
+    # A list, or a template that gives one: the call is made for each `item`.
+    each: Sequence[Any] | str | None = None
+
+
 class Step(Call):
     """One move of a solution. Every expression here is jq, and sees earlier values as `$name`."""
 
@@ -120,7 +125,7 @@ class Task(BaseModel):
     )
     scenarios: Sequence[Word] = Field(min_length=1, description="The seed picks one.")
     vars: Annotated[Definitions, FEW] = Field({}, description="Values fixed when the instance is drawn.")
-    setup: Annotated[Sequence[Call], FEW] = Field(
+    setup: Annotated[Sequence[SetupCall], FEW] = Field(
         (), description="Calls that add to Grafana's starting state."
     )
     outages: Annotated[Sequence[OutageSpec], FEW] = Field((), description="Datasources that are broken.")

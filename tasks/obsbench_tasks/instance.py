@@ -13,7 +13,7 @@ from obsbench_environment.stack.embedded import EmbeddedStores, world_stores
 from obsbench_environment.stack.stack import Stack
 from obsbench_environment.world import MECHANISMS, TRIGGERS, World, scenario_names
 from obsbench_tasks.catalog import VERSION
-from obsbench_tasks.format import GIVEN_NAMES, Task
+from obsbench_tasks.format import GIVEN_NAMES, MOST_ENTRIES, SetupCall, Task
 from obsbench_verifiers.definitions import defined, filled
 from obsbench_verifiers.errors import Location, Misplaced, MissingValue, TaskError, at, hint, placed
 from obsbench_verifiers.filling import evaluate, names_in, render
@@ -149,7 +149,7 @@ def _draw(task: Task, seed: int, draw: int) -> Instance:
                 "names": names,
                 "facts": task.facts,
                 "checks": task.checks,
-                **render({"may_change": list(task.may_change)}, names),
+                "may_change": list(_permissions(task, names)),
             },
         )
         known = with_facts(rubric, stack.admin) if task.fit else names
@@ -165,7 +165,6 @@ def _draw(task: Task, seed: int, draw: int) -> Instance:
                 f"it shows part of {nested[0]}, and solutions would see all. Give that part a name in `vars`."
             )
         parts = (str(render(task.prompt, names)).strip(), render(CLOCK, names), form_text(rubric.form))
-    setup = [_filled(call, names, "setup", index) for index, call in enumerate(task.setup)]
     return validated(
         Instance,
         {
@@ -178,11 +177,38 @@ def _draw(task: Task, seed: int, draw: int) -> Instance:
             "draw": draw,
             "instruction": "\n\n".join(parts) + "\n",
             "shown": shown,
-            "setup": [call.plan().request for call in setup],
+            "setup": [call.plan().request for _, call in setup_calls(task, names)],
             "rubric": rubric,
             **render({"outages": [outage.model_dump() for outage in task.outages]}, names),
         },
     )
+
+
+def setup_calls(task: Task, names: Mapping[str, Any]) -> Iterator[tuple[int, SetupCall]]:
+    """Each with the place in `setup` that it comes from."""
+    for index, call in enumerate(task.setup):
+        for known in _with_each_item(call.each, names, "setup", index):
+            yield index, _filled(call.model_copy(update={"each": None}), known, "setup", index)
+
+
+def _permissions(task: Task, names: Mapping[str, Any]) -> Iterator[Any]:
+    for index, entry in enumerate(task.may_change):
+        rest = {key: value for key, value in entry.items() if key.lower() != "each"}
+        each = next((entry[key] for key in entry.keys() - rest.keys()), None)
+        for known in _with_each_item(each, names, "may_change", index):
+            with at("may_change", index):
+                permission = render(rest, known)
+            yield permission
+
+
+def _with_each_item(each: Any, names: Mapping[str, Any], *location: str | int) -> list[Mapping[str, Any]]:
+    if each is None:
+        return [names]
+    with at(*location, "each"):
+        items = render(each, names)
+        if not isinstance(items, list) or len(items) > MOST_ENTRIES:
+            raise TaskError(f"it must give a list of at most {MOST_ENTRIES} items. Correct the template.")
+    return [{**names, "item": item} for item in items]
 
 
 def _filled[M: BaseModel](written: M, names: Mapping[str, Any], *location: str | int) -> M:

@@ -11,7 +11,7 @@ from obsbench_environment.stack.process import StackError
 from obsbench_environment.wire import JSON, Handler, Request, Response
 from obsbench_tasks import cheats
 from obsbench_tasks.format import Task
-from obsbench_tasks.instance import Instance, first_fit_draw
+from obsbench_tasks.instance import Instance, first_fit_draw, setup_calls
 from obsbench_tasks.leaks import SEEDS_FOR_LEAKS, LeakSearch
 from obsbench_tasks.learner import Example
 from obsbench_tasks.mutations import mutations_of
@@ -217,7 +217,8 @@ class Prover:
             rehearse = None if for_real else self._rehearse
             opened = rehearse(instance, self._known) if rehearse else self._open(instance)
         except StackError as error:
-            for index, call in enumerate(instance.setup):
+            for index, written in setup_calls(self._task, instance.rubric.names):
+                call = written.plan().request
                 if f"set-up failed at {call['method']} {call['path']}:" in str(error):
                     raise Misplaced((("setup", index), f"{error}. Correct the call.")) from None
             raise

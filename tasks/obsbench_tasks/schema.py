@@ -96,6 +96,7 @@ def _filled_in_later(kinds: Mapping[str, type[BaseModel]], keys: Schema) -> Sche
     own = shared["$defs"][_Filled.__name__]["properties"]
     del parts[f"filled.{_Filled.__name__}"]
     keys["may_change"]["items"], keys["outages"]["items"] = own["permission"], own["outage"]
+    parts["filled.Permission"]["properties"]["each"] = {"anyOf": [{"type": "array"}, TEMPLATE]}
     checks = {name: references[model, "validation"] for name, model in kinds.items()}
     for reference in checks.values():
         parts[reference["$ref"].rpartition("/")[2]]["properties"]["when"] = WHEN

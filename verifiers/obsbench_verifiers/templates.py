@@ -30,6 +30,15 @@ def _one_of(context: Context, options: Any, salt: str = "") -> Any:
     return stable_choice(options, context["seed"], context["draw"], salt, len(options))
 
 
+@pass_context
+def _some_of(context: Context, options: Any, salt: str, count: int | None = None) -> list[Any]:
+    left = list(options)
+    if (count := len(left) if count is None else count) > len(left):
+        raise UndefinedError(f"some_of was given fewer than {count} things to choose from")
+    key = (context["seed"], context["draw"], salt)
+    return [left.pop(stable_choice(range(len(left)), *key, turn)) for turn in range(count)]
+
+
 def _moment(seconds: float, zone: str) -> datetime:
     if seconds % 60:
         # Solutions get the variable itself, so it must hold no more than the prompt shows.
@@ -49,6 +58,7 @@ _environment = _Environment(undefined=StrictUndefined, keep_trailing_newline=Tru
 del _environment.filters["random"], _environment.globals["lipsum"]
 _environment.filters.update(
     one_of=_one_of,
+    some_of=_some_of,
     floor_to=lambda value, step: int(value // step * step),
     ceil_to=lambda value, step: int(-(-value // step) * step),
     clock=lambda seconds, zone="UTC": f"{_moment(seconds, zone):%H:%M}",
