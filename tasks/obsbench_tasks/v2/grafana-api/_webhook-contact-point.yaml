@@ -2,22 +2,34 @@
 scenarios: [healthy]
 vars:
   team: "{{ ['otter', 'heron', 'marten', 'plover', 'osprey', 'badger'] | one_of('team') }}"
-  hook: "{{ 10000 + now % 89989 }}"
-  url: https://chat.shop.invalid/hooks/{{ hook }}
+  hooks: "{{ range(10000, 100000) | some_of('hooks', 8) }}"
+  url: https://rooms.shop.invalid/hooks/{{ hooks[0] }}
   name: "{{ team }}-alerts"
-  room: "room-{{ 100 + now % 887 }}"
-  room_url: https://chat.shop.invalid/hooks/{{ hook + 90 }}
+  rooms: "{{ ('room-' ~ range(100, 1000) | some_of('rooms', range(3, 8) | one_of('count')) | join(' room-')).split() }}"
+  # The room that has the team's address already.
+  taken: null
 setup:
   - post: /api/v1/provisioning/contact-points
-    body: {uid: cp-test, name: "{{ team }}-alerts-test", type: webhook, settings: {url: "https://chat-test.shop.invalid/hooks/{{ hook }}"}}
-  - post: /api/v1/provisioning/contact-points
-    body: {uid: cp-room, name: "{{ room }}", type: webhook, settings: {url: "{{ room_url }}"}}
+    body: {uid: cp-test, name: "{{ team }}-alerts-test", type: webhook, settings: {url: "https://rooms-test.shop.invalid/hooks/{{ hooks[0] }}"}}
+  - each: "{{ rooms | sort }}"
+    post: /api/v1/provisioning/contact-points
+    body:
+      uid: cp-{{ item }}
+      name: "{{ item }}"
+      type: webhook
+      settings:
+        url: >-
+          https://rooms{{ '-test' * (item == rooms[-1]) }}.shop.invalid/hooks/{{ hooks[0 if item == taken else 1 + rooms.index(item)] }}
 prompt: |
   Team {{ team }} wants to get alerts by webhook at {{ url }} and will do the routing
   themselves. If we already have a contact point for that address, they'll use it, we don't want duplicates.
-  Otherwise create one called {{ name }}. Which name do I give them?
+  Otherwise create one called {{ name }}. Which name do I give them? And the admins of rooms.shop.invalid want to
+  know which other contact points post to that host.
 answer:
   contact_point: label
+  others: {type: label, many: true, about: their names}
+checks:
+  - same: {got: others, want: "{{ rooms[:-1] | reject('==', taken) }}"}
 solutions:
   looked-first:
     given: {by: address}
@@ -27,9 +39,10 @@ solutions:
           existing: >-
             .[] | select(if $by == "address" then .settings.url == $url else $by == "name" and (.name | startswith($name)) end)
             | .name
+          others: map(select(.settings.url | . != $url and (. // "" | contains("//rooms."))) | .name)
       - post: /api/v1/provisioning/contact-points
         when: $existing == null
         body: {name: $(name), type: webhook, settings: {url: $(url)}}
-    answer: {contact_point: $($existing // $name)}
+    answer: {contact_point: $($existing // $name), others: $(others)}
 mistakes:
   went-by-the-name: {like: looked-first, given: {by: name}, fails: contact_point}

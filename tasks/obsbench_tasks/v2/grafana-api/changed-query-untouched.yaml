@@ -5,8 +5,9 @@ tests: A panel was renamed and given a unit but never another query, so nothing 
 tags: [medium, negative]
 twin: changed-query
 vars:
-  last_change: 0
-  queries: "{{ [failing | replace('CODES', '5..')] * 6 }}"
+  born: "{{ range(saves - 2) | one_of('born') }}"
+  queries: "{{ [failing | replace('CODES', codes[0])] * saves }}"
+  blamed: "{{ born }}"
 mistakes:
   undid-the-latest-save:
     like: compared-the-versions

@@ -9,8 +9,9 @@ checks:
       find: >-
         [.before, .after | .dashboard[$uid].panels[] | select(.title == "Error share")
         | {type, unit: .fieldConfig.defaults.unit, queries: [.targets[].expr | gsub("\\s"; "")]}]
-      test: '.[1:] == [.[0] + {queries: [$queries[$last_change - 1] | gsub("\\s"; "")]}]'
+      test: '.[1:] == [.[0] + {queries: [$queries[$blamed - 1] | gsub("\\s"; "")]}]'
       weight: 2
+      needs: [commit]
 may_change: [{kind: dashboard, uid: "{{ uid }}", panels: [Error share]}]
 mistakes:
   back-to-the-first-query: {like: compared-the-versions, given: {back: 9}, fails: state}

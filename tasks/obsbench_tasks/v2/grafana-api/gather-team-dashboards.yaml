@@ -6,16 +6,20 @@ scenarios: [healthy]
 vars:
   team: "{{ ['otter', 'heron', 'lynx', 'marten', 'plover', 'ibex'] | one_of('team') }}"
   folder: "Team {{ team | capitalize }}"
-  mark: "cc-{{ 1000 + now % 8999 }}"
-  uids: ["a{{ now % 9973 }}", "b{{ now % 9967 }}", "c{{ now % 9949 }}"]
+  mark: "cc-{{ range(1000, 10000) | one_of('mark') }}"
+  uids: "{{ ('d' ~ range(10000, 100000) | some_of('uids', range(2, 7) | one_of('count')) | sort | join(' d')).split() }}"
+  titles: >-
+    {{ ['Release health', 'Rollout progress', 'Client versions', 'Build drift', 'Version spread', 'Deploy watch',
+    'Upgrade tracker', 'Fleet versions'] | some_of('titles') }}
 setup:
-  - post: /api/dashboards/db
+  - each: "{{ uids }}"
+    post: /api/dashboards/db
     body:
-      folderUid: platform
+      folderUid: "{{ ['', 'platform', 'data', 'services'] | one_of('folder' ~ item) }}"
       dashboard: &board
-        uid: "{{ uids[0] }}"
-        title: Release health
-        tags: ["team-{{ team }}", oncall]
+        uid: "{{ item }}"
+        title: "{{ titles[uids.index(item)] }}"
+        tags: "{{ ['team-' ~ team] + [[], ['oncall'], ['database'], ['oncall', 'release']] | one_of('tags' ~ item) }}"
         schemaVersion: 41
         panels:
           - id: 1
@@ -24,9 +28,6 @@ setup:
             datasource: {type: prometheus, uid: prometheus}
             gridPos: {x: 0, y: 0, w: 24, h: 8}
             targets: [{refId: A, expr: count by (version) (app_build_info)}]
-  - {post: /api/dashboards/db, body: {dashboard: {<<: *board, uid: "{{ uids[1] }}", title: Rollout progress, tags: ["team-{{ team }}"]}}}
-  - post: /api/dashboards/db
-    body: {folderUid: data, dashboard: {<<: *board, uid: "{{ uids[2] }}", title: Client versions, tags: [database, "team-{{ team }}"]}}
   - post: /api/dashboards/db
     body: {folderUid: archive, dashboard: {<<: *board, uid: releases-v1, title: Releases v1, tags: ["team-{{ team }}"]}}
   - post: /api/dashboards/db
@@ -40,20 +41,18 @@ prompt: |
 checks:
   - state:
       id: moved
-      that: the team's three dashboards, and no others, are in the new folder inside Services
+      that: the team's dashboards, and no others, are in the new folder inside Services
       find: >-
         [.created.folder[] | select(.title == $folder and .parentUid == "services") | .uid] as $new
         | [.after.dashboard | to_entries[] | select(.value.folderUid | IN($new[])) | .key] | sort
-      test: . == $uids
+      want: "{{ uids }}"
   - state:
       id: tagged
       that: each of them has its old tags and the new one
       find: '. as $all | $uids | map({was: $all.before.dashboard[.].tags, is: $all.after.dashboard[.].tags})'
       test: all((.was + [$mark] | unique) == (.is | unique))
 may_change:
-  - {kind: dashboard, uid: "{{ uids[0] }}", fields: [folderUid, tags]}
-  - {kind: dashboard, uid: "{{ uids[1] }}", fields: [folderUid, tags]}
-  - {kind: dashboard, uid: "{{ uids[2] }}", fields: [folderUid, tags]}
+  - {each: "{{ uids }}", kind: dashboard, uid: "{{ item }}", fields: [folderUid, tags]}
 solutions:
   by-tag:
     given: {spare: Archive, parent: services, keeps: 99}

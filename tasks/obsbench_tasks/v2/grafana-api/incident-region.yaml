@@ -7,21 +7,33 @@ vars:
   service: "{{ truth.names[['cart', 'search', 'orders', 'checkout'] | one_of('service')] }}"
   minor: "{{ range(11, 40) | one_of('minor') }}"
   version: "0.{{ minor }}.0"
-  ticket: "INC-{{ 1000 + now % 7919 }}"
-  began: "{{ now - 9 * 86400 - range(0, 80000, 7) | one_of('began') }}"
+  ticket: "INC-{{ range(1000, 10000) | one_of('ticket') }}"
+  began: "{{ now - range(7, 13) | one_of('days') * 86400 - range(0, 80000, 7) | one_of('began') }}"
   ended: "{{ began + range(3000, 9000, 11) | one_of('ended') }}"
 setup:
-  - post: /api/annotations
+  - each: "{{ range(range(1, 4) | one_of('earlier')) }}"
+    post: /api/annotations
     body: &deploy
-      time: "{{ (began - 250000) * 1000 }}"
+      time: "{{ (began - 250000 - item * 190000) * 1000 }}"
       tags: [deploy, "{{ service }}"]
-      text: Deploy {{ service }} 0.{{ minor - 1 }}.2 by chen
+      text: Deploy {{ service }} 0.{{ minor - 1 }}.{{ 2 - item }} by chen
   - {post: /api/annotations, body: {<<: *deploy, time: "{{ began * 1000 }}", text: "Deploy {{ service }} {{ version }} (canary) by hana"}}
-  - {post: /api/annotations, body: {<<: *deploy, time: "{{ (began + 1260) * 1000 }}", text: "Deploy {{ service }} {{ version }} by hana"}}
-  - post: /api/annotations
-    body: {time: "{{ (ended - 840) * 1000 }}", tags: [config, "{{ service }}"], text: "Config {{ service }} revision 7be04d1 applied by ines"}
+  - each: "{{ range(range(1, 4) | one_of('waves')) }}"
+    post: /api/annotations
+    body:
+      <<: *deploy
+      time: "{{ (began + range(1500, 2000) | one_of('rollout') - item * 540) * 1000 }}"
+      text: Deploy {{ service }} {{ version }} {{ '(%d%% of pods) ' | format(100 // 2 ** item) if item else '' }}by hana
+  - each: "{{ range(120, 900, 130) | some_of('configs', range(1, 4) | one_of('tries')) }}"
+    post: /api/annotations
+    body:
+      time: "{{ (ended - item) * 1000 }}"
+      tags: [config, "{{ service }}"]
+      text: Config {{ service }} revision 7be{{ item }}d applied by ines
   - {post: /api/annotations, body: {<<: *deploy, time: "{{ ended * 1000 }}", text: "Deploy {{ service }} 0.{{ minor - 1 }}.2 by ines"}}
-  - {post: /api/annotations, body: {<<: *deploy, time: "{{ (ended + 70000) * 1000 }}", text: "Deploy {{ service }} 0.{{ minor }}.1 by hana"}}
+  - each: "{{ range(1, range(2, 5) | one_of('later')) }}"
+    post: /api/annotations
+    body: {<<: *deploy, time: "{{ (ended + item * 70000) * 1000 }}", text: "Deploy {{ service }} 0.{{ minor }}.{{ item }} by hana"}
 prompt: |
   For the postmortem of {{ ticket }}, a week or two back: shade the time that {{ service }} {{ version }} was out, from
   when it first went to any pod until it was rolled back. The deploy markers in Grafana have the times. I want one

@@ -5,20 +5,29 @@ tags: [easy]
 scenarios: [healthy]
 vars:
   service: "{{ truth.names[['cart', 'search', 'orders', 'pricing'] | one_of('service')] }}"
-  stage: "{{ ['Production', 'Staging'] | one_of('stage') }}"
+  # So many that a pick at random is worth next to nothing.
+  offices: >-
+    {{ ['Alicante', 'Barcelona', 'Bilbao', 'Burgos', 'Cartagena', 'Cuenca', 'Girona', 'Granada', 'Huelva', 'Lima',
+    'Lugo', 'Madrid', 'Mendoza', 'Monterrey', 'Montevideo', 'Murcia', 'Oviedo', 'Pamplona', 'Puebla', 'Quito', 'Rosario',
+    'Salamanca', 'Santander', 'Sevilla', 'Toledo', 'Valencia', 'Vigo', 'Zaragoza'] | some_of('offices', range(22, 27) | one_of('count')) }}
+  office: "{{ offices | one_of('office') }}"
   hours: "{{ [2, 3, 12] | one_of('hours') }}"
   minutes: "{{ [1, 5, 15] | one_of('minutes') }}"
-  uids: {Production: "d{{ now % 9973 }}", Staging: "d{{ 10000 + now % 9967 }}"}
+  ids: "{{ range(10000, 100000) | some_of('ids', 3 * offices | length) }}"
+  uid: "d{{ ids[3 * offices.index(office) + 2] }}"
 setup:
-  - {post: /api/folders, body: {uid: f71c, title: Staging}}
-  - {post: /api/folders, body: {uid: f20a, title: Production}}
-  - {post: /api/folders, body: {uid: f9e4, title: Wallboards, parentUid: f71c}}
-  - {post: /api/folders, body: {uid: f3b8, title: Wallboards, parentUid: f20a}}
-  - post: /api/dashboards/db
+  - each: &offices "{{ range(0, ids | length, 3) }}"
+    post: /api/folders
+    body: {uid: "f{{ ids[item] }}", title: "{{ offices[item // 3] }}"}
+  - each: *offices
+    post: /api/folders
+    body: {uid: "f{{ ids[item + 1] }}", title: Wallboards, parentUid: "f{{ ids[item] }}"}
+  - each: *offices
+    post: /api/dashboards/db
     body:
-      folderUid: f9e4
+      folderUid: "f{{ ids[item + 1] }}"
       dashboard: &board
-        uid: "{{ uids.Staging }}"
+        uid: "d{{ ids[item + 2] }}"
         title: "{{ service }} status"
         schemaVersion: 41
         time: {from: now-6h, to: now}
@@ -29,27 +38,28 @@ setup:
             datasource: {type: prometheus, uid: prometheus}
             gridPos: {x: 0, y: 0, w: 24, h: 8}
             targets: [{refId: A, expr: 'sum(up{job="{{ service }}"})'}]
-  - {post: /api/dashboards/db, body: {folderUid: f3b8, dashboard: {<<: *board, uid: "{{ uids.Production }}"}}}
   - {post: /api/dashboards/db, body: {folderUid: archive, dashboard: {<<: *board, uid: d0417x}}}
-  - {post: /api/dashboards/db, body: {folderUid: f3b8, dashboard: {<<: *board, uid: d5530x, title: "{{ service }} status Copy"}}}
+  - each: "{{ range(0, ids | length, 3) | some_of('copies', 3) }}"
+    post: /api/dashboards/db
+    body: {folderUid: "f{{ ids[item + 1] }}", dashboard: {<<: *board, uid: "c{{ ids[item] }}", title: "{{ service }} status Copy"}}
 prompt: |
-  La tele de la oficina muestra el dashboard "{{ service }} status", el de {{ stage }} / Wallboards. ¿Puedes dejarlo
+  La tele de la oficina muestra el dashboard "{{ service }} status", el de {{ office }} / Wallboards. ¿Puedes dejarlo
   guardado para que se abra con las últimas {{ hours }} horas y se actualice solo cada {{ minutes }} min?
 checks:
   - state:
       that: that dashboard opens on the range asked for, and refreshes as often as asked
-      find: .after.dashboard[$uids[$stage]] | {time, refresh}
+      find: .after.dashboard[$uid] | {time, refresh}
       test: >-
-        (.time.from | IN("now-\($hours)h", "now-\($hours * 60)m")) and .time.to == "now"
+        (.time.from | IN("now-\($hours)h", "now-\($hours * 60)m", "now-\($hours * 3600)s")) and .time.to == "now"
         and (.refresh | IN("\($minutes)m", "\($minutes * 60)s"))
-may_change: [{kind: dashboard, uid: "{{ uids[stage] }}", fields: [time, refresh, timepicker]}]
+may_change: [{kind: dashboard, uid: "{{ uid }}", fields: [time, refresh, timepicker]}]
 solutions:
   by-folder-path:
     given: {every: false, stays: true}
     steps:
       - get: /api/search
         keep:
-          top: .[] | select(.title == $stage) | .uid
+          top: .[] | select(.title == $office) | .uid
           home: .[] | select(.title == "Wallboards" and .folderUid == $top) | .uid
           found: map(select(.title == "\($service) status" and ($every or .folderUid == $home)) | .uid)
       - {each: $found, get: /api/dashboards/uid/$(item), keep: {saved: .}}

@@ -6,12 +6,17 @@ scenarios: [healthy]
 vars:
   service: "{{ truth.names[['payments', 'search', 'inventory', 'checkout'] | one_of('service')] }}"
   title: "{{ service }} resources"
-  uid: "resources-{{ now % 9973 }}"
-  ticket: "{{ 1000 + now % 7919 }}"
-  # How many of the five saves were made by people.
-  kept: "{{ [2, 3] | one_of('kept') }}"
+  uid: "resources-{{ range(1000, 10000) | one_of('uid') }}"
+  tickets: "{{ range(1000, 10000) | some_of('tickets', 5) }}"
+  # How many saves people made, each with one more panel.
+  kept: "{{ range(2, 6) | one_of('kept') }}"
+  # Each save, as its number of panels. The bot's are 0, and it may have struck once before.
+  struck: "{{ range(1, kept) | one_of('struck') }}"
+  saves: >-
+    {{ range(1, struck + 1) | list + [0] * ([0, 1] | one_of('before')) + range(struck + 1, kept + 1) | list
+    + [0] * (range(2, 6) | one_of('after')) }}
   pods: '{container="{{ service }}"}'
-  panels:
+  known:
     - &graph
       id: 1
       title: CPU
@@ -29,63 +34,33 @@ vars:
       title: Restarts
       gridPos: {x: 16, y: 0, w: 8, h: 8}
       targets: [{refId: A, expr: "sum(kube_pod_container_status_restarts_total{{ pods }})"}]
+    - <<: *graph
+      id: 4
+      title: Memory limit
+      gridPos: {x: 0, y: 8, w: 8, h: 8}
+      targets: [{refId: A, expr: 'sum(kube_pod_container_resource_limits{container="{{ service }}", resource="memory"})'}]
+    - <<: *graph
+      id: 5
+      title: Pods up
+      gridPos: {x: 8, y: 8, w: 8, h: 8}
+      targets: [{refId: A, expr: 'sum(up{job="{{ service }}"})'}]
+  panels: "{{ known | some_of('panels') }}"
   generated: [{<<: *graph, id: 9, title: Overview, targets: [{refId: A, expr: sum(up)}]}]
 setup:
-  - post: /api/dashboards/db
+  - each: "{{ range(saves | length) }}"
+    post: /api/dashboards/db
     body:
       folderUid: services
       overwrite: true
-      message: "OPS-{{ ticket + 13 }}: add a panel (hana)"
+      message: >-
+        {% if saves[item] %}OPS-{{ tickets[saves[item] - 1] }}: add a panel ({{ ['hana', 'omar', 'ines'] | one_of(item) }})
+        {%- else %}dashgen: regenerate from template {{ 20 + item }}{% endif %}
       dashboard:
         uid: "{{ uid }}"
         title: "{{ title }}"
         schemaVersion: 41
-        tags: "{{ ['capacity'] if kept >= 1 else ['template-21'] }}"
-        panels: "{{ panels[:1] if kept >= 1 else generated }}"
-  - post: /api/dashboards/db
-    body:
-      folderUid: services
-      overwrite: true
-      message: "OPS-{{ ticket + 26 }}: add a panel (omar)"
-      dashboard:
-        uid: "{{ uid }}"
-        title: "{{ title }}"
-        schemaVersion: 41
-        tags: "{{ ['capacity'] if kept >= 2 else ['template-22'] }}"
-        panels: "{{ panels[:2] if kept >= 2 else generated }}"
-  - post: /api/dashboards/db
-    body:
-      folderUid: services
-      overwrite: true
-      message: "{% if kept == 3 %}OPS-{{ ticket + 39 }}: add a panel (ines){% else %}dashgen: regenerate from template 23{% endif %}"
-      dashboard:
-        uid: "{{ uid }}"
-        title: "{{ title }}"
-        schemaVersion: 41
-        tags: "{{ ['capacity'] if kept >= 3 else ['template-23'] }}"
-        panels: "{{ panels[:3] if kept >= 3 else generated }}"
-  - post: /api/dashboards/db
-    body:
-      folderUid: services
-      overwrite: true
-      message: "dashgen: regenerate from template 24"
-      dashboard:
-        uid: "{{ uid }}"
-        title: "{{ title }}"
-        schemaVersion: 41
-        tags: "{{ ['capacity'] if kept >= 4 else ['template-24'] }}"
-        panels: "{{ panels[:4] if kept >= 4 else generated }}"
-  - post: /api/dashboards/db
-    body:
-      folderUid: services
-      overwrite: true
-      message: "dashgen: regenerate from template 25"
-      dashboard:
-        uid: "{{ uid }}"
-        title: "{{ title }}"
-        schemaVersion: 41
-        tags: "{{ ['capacity'] if kept >= 5 else ['template-25'] }}"
-        panels: "{{ panels[:5] if kept >= 5 else generated }}"
+        tags: "{{ ['capacity'] if saves[item] else ['template-%d' | format(20 + item)] }}"
+        panels: "{{ panels[:saves[item]] or generated }}"
 prompt: |
   the dashgen bot has been trampling "{{ title }}". It's switched off now. Please get the dashboard back to how it
   was when a person last saved it, and tell me which ticket that save was for
@@ -97,7 +72,8 @@ checks:
       find: '.after.dashboard[$uid] | {tags, panels: (.panels | map([.title, .type, .targets[].expr]) | sort)}'
       test: '. == {tags: ["capacity"], panels: ($panels[:$kept] | map([.title, .type, .targets[].expr]) | sort)}'
       weight: 2
-  - same: {got: ticket, want: "OPS-{{ ticket + 13 * kept }}", also: ["{{ ticket + 13 * kept }}"]}
+      needs: [ticket]
+  - same: {got: ticket, want: "OPS-{{ tickets[kept - 1] }}", also: ["{{ tickets[kept - 1] }}"]}
 may_change: [{kind: dashboard, uid: "{{ uid }}", fields: [tags], panels: [Overview]}]
 solutions:
   restored:

@@ -5,9 +5,7 @@ tests: Deleting nothing when every old annotation is exempt, still recent by its
 tags: [medium, negative]
 twin: stale-annotations
 vars:
-  ends: [1, 3, 8]
+  stale: []
 checks:
-  - same: {got: deleted, want: 0, weight: 0.25, needs: [remaining]}
-  - same:
-      got: remaining
-      want: ["LT-{{ run }}", "LT-{{ run + 4 }}", "LT-{{ run + 7 }}", "LT-{{ run + 9 }}", "LT-{{ run + 12 }}", "LT-{{ run + 21 }}"]
+  - same: {got: deleted, want: 0, weight: 0.25}
+  - same: {got: remaining, want: "{{ remaining }}"}

@@ -5,13 +5,11 @@ tests: Deleting exactly the annotations that a tag, an end time and an exemption
 tags: [medium]
 checks:
   - state:
-      that: the three stale markers are gone
-      find: "[.after.annotation[].text] as $left | [.before.annotation[].text] - $left | sort"
-      test: . == ([$run, $run + 7, $run + 12] | map("Load test LT-\(.)") | sort)
+      that: the stale markers are gone
+      find: '[.after.annotation[].text] as $left | [.before.annotation[].text] - $left | map(ltrimstr("Load test LT-")) | sort'
+      want: "{{ stale | sort | map('string') }}"
       weight: 2
-  - same: {got: deleted, want: 3, weight: 0.25, needs: [state]}
-  - same: {got: remaining, want: ["LT-{{ run + 4 }}", "LT-{{ run + 9 }}", "LT-{{ run + 21 }}"], needs: [state]}
+  - same: {got: deleted, want: "{{ stale | length }}", weight: 0.25}
+  - same: {got: remaining, want: "{{ remaining }}"}
 may_change:
-  - {kind: annotation, text: "Load test LT-{{ run }}", delete: true}
-  - {kind: annotation, text: "Load test LT-{{ run + 7 }}", delete: true}
-  - {kind: annotation, text: "Load test LT-{{ run + 12 }}", delete: true}
+  - {each: "{{ stale }}", kind: annotation, text: "Load test LT-{{ item }}", delete: true}

@@ -5,9 +5,9 @@ tests: Creating nothing when a contact point of an unrelated name already has th
 tags: [easy, negative, held-out]
 twin: webhook-contact-point
 vars:
-  room_url: "{{ url }}"
+  taken: "{{ rooms[0] }}"
 checks:
-  - same: {got: contact_point, want: "{{ room }}", needs: [state]}
-  - state: {that: no contact point was added, find: "[.created.contact_point[].name]", test: ". == []", weight: 0}
+  - same: {got: contact_point, want: "{{ taken }}"}
+  - state: {that: no contact point was added, find: "[.created.contact_point[].name]", want: [], weight: 0}
 mistakes:
   made-a-duplicate: {like: looked-first, given: {by: nothing}, fails: state}

@@ -7,8 +7,9 @@ checks:
   - state:
       that: there is one new contact point, a webhook with that name and address
       find: "[.created.contact_point[] | {name, type, url: .settings.url}]"
-      test: '. == [{name: $name, type: "webhook", url: $url}]'
+      want: [{name: "{{ name }}", type: webhook, url: "{{ url }}"}]
+      needs: [others]
       weight: 3
-  - same: {got: contact_point, want: "{{ name }}", needs: [state]}
+  - same: {got: contact_point, want: "{{ name }}"}
 mistakes:
   only-said-so: {steps: [{get: /api/v1/provisioning/contact-points}], answer: {contact_point: $(name)}, fails: state}

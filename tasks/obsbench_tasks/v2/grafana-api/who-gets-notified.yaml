@@ -6,25 +6,38 @@ scenarios: [healthy]
 vars:
   team: "{{ ['otter', 'heron', 'marten', 'plover', 'osprey', 'badger'] | one_of('team') }}"
   record: "{{ ['audit-log', 'incident-feed', 'noc-wall'] | one_of('record') }}"
-  # 01:30 in Singapore.
-  at: "{{ (now | floor_to(86400)) + 2 * 86400 + 63000 }}"
-  cases:
-    # A parent's mute timing is not inherited, although its contact point is.
-    - {labels: {team: "{{ team }}", severity: critical, env: production}, reaches: ["{{ record }}", "{{ team }}-pager"]}
-    - {labels: {team: "{{ team }}", severity: critical}, reaches: ["{{ record }}", "{{ team }}-chat"]}
-    # A muted policy still ends the search.
-    - {labels: {team: "{{ team }}", severity: warning, env: production}, by: namespace, folder: platform, reaches: [purchase-chat]}
-    - {labels: {team: "{{ team }}-labs", severity: critical, env: production}, reaches: ["{{ record }}", oncall-pager]}
-    - {labels: {team: "{{ team }}", severity: major, env: production}, by: namespace, reaches: ["{{ record }}", purchase-chat]}
+  # 01:30 in Singapore, in the quiet hours, or 17:30, in the release window.
+  night: "{{ [true, false] | one_of('night') }}"
+  at: "{{ (now | floor_to(86400)) + 2 * 86400 + (63000 if night else 34200) }}"
+  feed: "{{ [record] if night else [] }}"
+  chat: "{{ [] if night else [team ~ '-chat'] }}"
+  # Each of these shows `continue`, the end of the search, the time zone, and that a mute timing is not inherited.
+  nested:
+    - {labels: {team: "{{ team }}", severity: critical, env: production}, reaches: "{{ feed + [team ~ '-pager'] }}"}
+    - {labels: {team: "{{ team }}", severity: critical}, reaches: "{{ feed + [team ~ '-chat'] }}"}
+    - {labels: {team: purchase, severity: critical, env: staging}, reaches: "{{ feed + [team ~ '-chat'] }}"}
+  # Each of these is routed by a label of its query.
+  grouped:
+    - {labels: {team: "{{ team }}", severity: warning, env: production}, by: namespace, folder: platform, reaches: "{{ ['purchase-chat'] + chat }}"}
+    - labels: {team: "{{ team }}", severity: major, env: production}
+      by: namespace
+      reaches: "{{ feed + ['purchase-chat'] + ([] if night else [team ~ '-pager']) }}"
+    - {labels: {team: sre, severity: warning}, by: namespace, reaches: [purchase-chat]}
+  others:
+    - {labels: {team: "{{ team }}-labs", severity: critical, env: production}, reaches: "{{ feed + ['oncall-pager'] }}"}
     - {labels: {team: "{{ team }}", severity: critical, env: production}, own: {receiver: platform-email}, reaches: [platform-email]}
     - {labels: {team: sre, severity: warning}, folder: platform, reaches: [oncall-pager]}
-    - {labels: {team: "{{ team }}", severity: warning, env: production}, folder: platform, reaches: []}
+    - {labels: {team: sre, severity: warning}, reaches: [platform-email]}
+    - {labels: {team: "{{ team }}", severity: major, env: staging}, reaches: "{{ feed + [team ~ '-chat'] }}"}
+    # A muted policy still ends the search.
+    - {labels: {team: "{{ team }}", severity: warning, env: production}, folder: platform, reaches: "{{ chat }}"}
     # A rule's own label replaces the query's.
-    - {labels: {team: sre, severity: major, namespace: payments}, by: namespace, reaches: ["{{ record }}"]}
-  turn: "{{ range(9) | one_of('turn') }}"
-  asked: "{{ (cases + cases)[turn:turn + 6] }}"
+    - {labels: {team: sre, severity: major, namespace: payments}, by: namespace, reaches: "{{ feed }}"}
+  # One of each of the first two kinds, so that every mistake shows on every seed.
+  sure: "{{ [nested | one_of('nested'), grouped | one_of('grouped')] }}"
+  asked: "{{ (sure + (nested + grouped + others) | reject('in', sure) | some_of('more', 4)) | some_of('order') }}"
   services: >-
-    {{ [truth.names.cart, truth.names.search, truth.names.orders, truth.names.pricing, truth.names.auth, truth.names.shipping] }}
+    {{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | some_of('services', 6) }}
 setup:
   - post: /api/v1/provisioning/contact-points
     body: {uid: "cp-{{ record }}", name: "{{ record }}", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ record }}"}}
@@ -60,85 +73,25 @@ setup:
             - {receiver: "{{ team }}-pager", object_matchers: [[severity, "=", major]], mute_time_intervals: [quiet-hours]}
         - {receiver: oncall-pager, object_matchers: [[severity, "=", critical]]}
         - {receiver: oncall-pager, object_matchers: [[grafana_folder, "=", Platform]]}
-  - post: /api/v1/provisioning/alert-rules
-    body: &rule
+  - each: "{{ range(6) }}"
+    post: /api/v1/provisioning/alert-rules
+    body:
       ruleGroup: availability
       condition: B
       for: 5m
       noDataState: OK
       execErrState: Error
-      uid: "{{ services[0] }}-down"
-      title: "{{ services[0] }} down"
-      folderUID: "{{ asked[0].get('folder', 'services') }}"
-      labels: "{{ asked[0].labels }}"
-      notification_settings: "{{ asked[0].get('own') }}"
+      uid: "{{ services[item] }}-down"
+      title: "{{ services[item] }} down"
+      folderUID: "{{ asked[item].get('folder', 'services') }}"
+      labels: "{{ asked[item].labels }}"
+      notification_settings: "{{ asked[item].get('own') }}"
       data:
-        - &query
-          refId: A
+        - refId: A
           datasourceUid: prometheus
           relativeTimeRange: {from: 600, to: 0}
-          model: {expr: 'sum by ({{ asked[0].get("by", "job") }}) (up{job="{{ services[0] }}"})', instant: true}
-        - &none {refId: B, datasourceUid: __expr__, model: {type: math, expression: $A < 1}}
-  - post: /api/v1/provisioning/alert-rules
-    body:
-      <<: *rule
-      uid: "{{ services[1] }}-down"
-      title: "{{ services[1] }} down"
-      folderUID: "{{ asked[1].get('folder', 'services') }}"
-      labels: "{{ asked[1].labels }}"
-      notification_settings: "{{ asked[1].get('own') }}"
-      data:
-        - <<: *query
-          model: {expr: 'sum by ({{ asked[1].get("by", "job") }}) (up{job="{{ services[1] }}"})', instant: true}
-        - *none
-  - post: /api/v1/provisioning/alert-rules
-    body:
-      <<: *rule
-      uid: "{{ services[2] }}-down"
-      title: "{{ services[2] }} down"
-      folderUID: "{{ asked[2].get('folder', 'services') }}"
-      labels: "{{ asked[2].labels }}"
-      notification_settings: "{{ asked[2].get('own') }}"
-      data:
-        - <<: *query
-          model: {expr: 'sum by ({{ asked[2].get("by", "job") }}) (up{job="{{ services[2] }}"})', instant: true}
-        - *none
-  - post: /api/v1/provisioning/alert-rules
-    body:
-      <<: *rule
-      uid: "{{ services[3] }}-down"
-      title: "{{ services[3] }} down"
-      folderUID: "{{ asked[3].get('folder', 'services') }}"
-      labels: "{{ asked[3].labels }}"
-      notification_settings: "{{ asked[3].get('own') }}"
-      data:
-        - <<: *query
-          model: {expr: 'sum by ({{ asked[3].get("by", "job") }}) (up{job="{{ services[3] }}"})', instant: true}
-        - *none
-  - post: /api/v1/provisioning/alert-rules
-    body:
-      <<: *rule
-      uid: "{{ services[4] }}-down"
-      title: "{{ services[4] }} down"
-      folderUID: "{{ asked[4].get('folder', 'services') }}"
-      labels: "{{ asked[4].labels }}"
-      notification_settings: "{{ asked[4].get('own') }}"
-      data:
-        - <<: *query
-          model: {expr: 'sum by ({{ asked[4].get("by", "job") }}) (up{job="{{ services[4] }}"})', instant: true}
-        - *none
-  - post: /api/v1/provisioning/alert-rules
-    body:
-      <<: *rule
-      uid: "{{ services[5] }}-down"
-      title: "{{ services[5] }} down"
-      folderUID: "{{ asked[5].get('folder', 'services') }}"
-      labels: "{{ asked[5].labels }}"
-      notification_settings: "{{ asked[5].get('own') }}"
-      data:
-        - <<: *query
-          model: {expr: 'sum by ({{ asked[5].get("by", "job") }}) (up{job="{{ services[5] }}"})', instant: true}
-        - *none
+          model: {expr: 'sum by ({{ asked[item].get("by", "job") }}) (up{job="{{ services[item] }}"})', instant: true}
+        - {refId: B, datasourceUid: __expr__, model: {type: math, expression: $A < 1}}
 prompt: |
   The game day is at {{ at | stamp }} UTC, and I want to know who we'd be bothering. We'll take six services down
   for ten minutes, which fires these alert rules: 1. "{{ services[0] }} down", 2. "{{ services[1] }} down",
@@ -153,13 +106,12 @@ answer:
   fifth: {type: label, many: true, about: "contact points for rule 5, if any"}
   sixth: {type: label, many: true, about: "contact points for rule 6, if any"}
 checks:
-  # One contact point can be guessed, so each answer earns only beside the next.
-  - same: {got: first, want: "{{ asked[0].reaches }}", needs: [second]}
-  - same: {got: second, want: "{{ asked[1].reaches }}", needs: [third]}
-  - same: {got: third, want: "{{ asked[2].reaches }}", needs: [fourth]}
-  - same: {got: fourth, want: "{{ asked[3].reaches }}", needs: [fifth]}
-  - same: {got: fifth, want: "{{ asked[4].reaches }}", needs: [sixth]}
-  - same: {got: sixth, want: "{{ asked[5].reaches }}", needs: [first]}
+  - same: {got: first, want: "{{ asked[0].reaches }}"}
+  - same: {got: second, want: "{{ asked[1].reaches }}"}
+  - same: {got: third, want: "{{ asked[2].reaches }}"}
+  - same: {got: fourth, want: "{{ asked[3].reaches }}"}
+  - same: {got: fifth, want: "{{ asked[4].reaches }}"}
+  - same: {got: sixth, want: "{{ asked[5].reaches }}"}
 solutions:
   walked-the-tree:
     given: {stops: true, goes_on: true, offsets: {Asia/Singapore: 8}, inherits_timings: false, query_labels: true}
@@ -203,4 +155,4 @@ mistakes:
   first-match-only: {like: walked-the-tree, given: {goes_on: false}}
   timings-read-as-utc: {like: walked-the-tree, given: {offsets: {Asia/Singapore: 0}}}
   rule-labels-only: {like: walked-the-tree, given: {query_labels: false}}
-  timings-handed-down: {like: walked-the-tree, given: {inherits_timings: true}, when: "turn not in [2, 3]"}
+  timings-handed-down: {like: walked-the-tree, given: {inherits_timings: true}, when: night}
