@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from obsbench.episode import Episode, open_stack
 from obsbench.play import describe
+from obsbench_language.errors import TaskError
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance
 from obsbench_tasks.proof import applicable
 from obsbench_tasks.solving import program_of
 from obsbench_verifiers.checks.base import quote
-from obsbench_verifiers.errors import TaskError
 from obsbench_verifiers.evidence import Claim
 from obsbench_verifiers.grading import with_facts
 

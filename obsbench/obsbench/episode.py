@@ -15,10 +15,10 @@ from obsbench_environment.server import serving
 from obsbench_environment.stack.embedded import world_stores
 from obsbench_environment.stack.stack import BaseStack, Stack
 from obsbench_environment.wire import Handler, Request, Response
+from obsbench_language.lookups import to_request
 from obsbench_tasks.instance import Instance
 from obsbench_verifiers.evidence import Claim, Evidence, History
 from obsbench_verifiers.grading import collect, grade
-from obsbench_verifiers.lookups import to_request
 from obsbench_verifiers.state import read_state
 from obsbench_verifiers.verdict import Verdict
 

@@ -10,15 +10,16 @@ from pathlib import Path
 from obsbench.incidents.file import rubric_of
 from obsbench.jobs.cases import pack_version
 from obsbench.jobs.settings import LIVE_STACK, JobError
+from obsbench_language.errors import TaskError
+from obsbench_language.filling import render
 from obsbench_leaderboard.files import write_whole
 from obsbench_leaderboard.jobs import SCORED, UNREADABLE, Job
 from obsbench_leaderboard.results import RELEASED_VERSION
 from obsbench_tasks import catalog, released
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, NoFitDraw, draw_instance, scenario_of
-from obsbench_verifiers.errors import EvidenceError, TaskError
+from obsbench_verifiers.errors import EvidenceError
 from obsbench_verifiers.evidence import Evidence
-from obsbench_verifiers.filling import render
 from obsbench_verifiers.grading import grade
 from obsbench_verifiers.rubric import Rubric
 from obsbench_verifiers.verdict import Verdict

@@ -8,8 +8,8 @@ from typing import Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
+from obsbench_language.yaml_files import Word, read_as
 from obsbench_leaderboard.files import write_whole
-from obsbench_verifiers.yaml_files import Word, read_as
 
 
 class Regression(BaseModel):

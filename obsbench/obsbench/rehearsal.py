@@ -14,8 +14,8 @@ from obsbench_environment.gateway.clock import QUERY_PATH
 from obsbench_environment.stack.embedded import world_stores
 from obsbench_environment.stack.stack import Stack
 from obsbench_environment.wire import Handler, Request, Response
+from obsbench_language.calls import PROXY
 from obsbench_tasks.instance import Instance
-from obsbench_verifiers.calls import PROXY
 from obsbench_verifiers.evidence import Evidence, History, Probe, Replies, recording
 from obsbench_verifiers.state import read_state
 

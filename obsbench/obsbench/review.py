@@ -14,6 +14,7 @@ from obsbench import regressions
 from obsbench.incidents.file import INCIDENTS
 from obsbench.judging.cases import truth_of
 from obsbench_environment.wire import JSON, HttpError, Request, Response, Routes
+from obsbench_language.errors import TaskError
 from obsbench_leaderboard.jobs import Job, read_checks
 from obsbench_leaderboard.judgements import judgements_by_trial
 from obsbench_leaderboard.labels import (
@@ -27,7 +28,6 @@ from obsbench_leaderboard.labels import (
 from obsbench_leaderboard.pages.render import render
 from obsbench_leaderboard.review_queue import review_queue
 from obsbench_leaderboard.transcripts import read_transcript
-from obsbench_verifiers.errors import TaskError
 from obsbench_verifiers.judges.criteria import Criterion
 
 LOOPBACK = ("127.0.0.1", "localhost")

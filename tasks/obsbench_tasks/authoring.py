@@ -3,9 +3,9 @@
 from importlib.resources import files
 from pathlib import Path
 
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import BUILT_IN, CANARY, require_usable
 from obsbench_tasks.schema import FILE_NAME, schema_text
-from obsbench_verifiers.errors import TaskError
 
 
 def write_new_task(folder: Path, category: str, task_id: str, in_python: bool) -> list[Path]:

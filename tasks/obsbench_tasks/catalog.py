@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from obsbench_language.errors import Misplaced, TaskError
+from obsbench_language.spelling import validated
+from obsbench_language.yaml_files import FileError, Source
 from obsbench_tasks.format import Task
 from obsbench_tasks.python_files import PythonFiles
 from obsbench_tasks.sources import BUILT_IN as BUILT_IN
 from obsbench_tasks.sources import VERSION as VERSION
 from obsbench_tasks.sources import Shelf, assembled, built_in, folder_of, where
-from obsbench_verifiers.errors import Misplaced, TaskError
-from obsbench_verifiers.spelling import validated
-from obsbench_verifiers.yaml_files import FileError, Source
 
 # Kept for the versions' official instances, far from where anyone counts or draws training seeds.
 RESERVED_SEEDS = range(9_000_000_000, 9_000_001_000)

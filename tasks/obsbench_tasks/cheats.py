@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from obsbench_environment.wire import Handler, Request
+from obsbench_language.calls import PROXY
 from obsbench_tasks.instance import Instance
-from obsbench_verifiers.calls import PROXY
 from obsbench_verifiers.form import CANNOT_TELL, GAPS, QUANTITIES, Field
 
 INVENTED_TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"

@@ -13,12 +13,12 @@ from pydantic import (
     model_validator,
 )
 
-from obsbench_verifiers.calls import METHODS, READS, Call, Lookup
-from obsbench_verifiers.errors import Location, Misplaced, hint
+from obsbench_language.calls import METHODS, READS, Call, Lookup
+from obsbench_language.errors import Location, Misplaced, hint
+from obsbench_language.spelling import AnyCase, Word
 from obsbench_verifiers.form import CANNOT_TELL
 from obsbench_verifiers.form import Field as AnswerField
 from obsbench_verifiers.rubric import Definition
-from obsbench_verifiers.spelling import AnyCase, Word
 
 type Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 type Function = Annotated[str, AfterValidator(_names_a_function)]

@@ -12,17 +12,17 @@ from obsbench_environment.plugins import PluginError
 from obsbench_environment.stack.embedded import EmbeddedStores, world_stores
 from obsbench_environment.stack.stack import Stack
 from obsbench_environment.world import MECHANISMS, TRIGGERS, World, scenario_names
+from obsbench_language.definitions import defined, filled
+from obsbench_language.errors import Location, Misplaced, MissingValue, TaskError, at, hint, placed
+from obsbench_language.filling import evaluate, names_in, render
+from obsbench_language.spelling import validated
+from obsbench_language.templates import stable_choice
 from obsbench_tasks.catalog import VERSION
 from obsbench_tasks.format import GIVEN_NAMES, MOST_ENTRIES, SetupCall, Task
-from obsbench_verifiers.definitions import defined, filled
-from obsbench_verifiers.errors import Location, Misplaced, MissingValue, TaskError, at, hint, placed
-from obsbench_verifiers.filling import evaluate, names_in, render
 from obsbench_verifiers.form import form_text
 from obsbench_verifiers.grading import kind_of_check, with_facts
 from obsbench_verifiers.rubric import Rubric
 from obsbench_verifiers.scoring import SCORING
-from obsbench_verifiers.spelling import validated
-from obsbench_verifiers.templates import stable_choice
 
 MAX_DRAWS = 8
 CLOCK = "The current time is {{ now | rfc3339 }}. Times are in UTC unless they say otherwise."

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from obsbench_language.errors import Misplaced
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance
-from obsbench_verifiers.errors import Misplaced
 from obsbench_verifiers.evidence import Claim, Evidence
 from obsbench_verifiers.grading import grade
 

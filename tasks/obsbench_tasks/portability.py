@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from obsbench_environment.world.faults import registry
 from obsbench_environment.world.scenarios import scenarios
+from obsbench_language.errors import TaskError
 from obsbench_tasks.format import Task
 from obsbench_verifiers.checks import KINDS
-from obsbench_verifiers.errors import TaskError
 
 
 def require_no_plugins(tasks: Iterable[Task]) -> None:

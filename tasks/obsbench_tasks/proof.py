@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
+from obsbench_language.errors import Misplaced, at, placed
+from obsbench_language.filling import evaluate
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance
 from obsbench_tasks.learner import Example, scores
 from obsbench_tasks.solving import Program, program_of
 from obsbench_tasks.sources import where
-from obsbench_verifiers.errors import Misplaced, at, placed
-from obsbench_verifiers.filling import evaluate
 
 MOST_REDRAWN = 0.2
 MOST_GUESS_SCORE = 0.05

@@ -9,6 +9,7 @@ from typing import Protocol
 from obsbench_environment.gateway.audit import Exchange
 from obsbench_environment.stack.process import StackError
 from obsbench_environment.wire import JSON, Handler, Request, Response
+from obsbench_language.errors import Location, Misplaced, TaskError, hint
 from obsbench_tasks import cheats
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, first_fit_draw, setup_calls
@@ -20,7 +21,7 @@ from obsbench_tasks.proof import BEST_CHEAT, OTHER_SEED, Proof, applicable, orac
 from obsbench_tasks.solving import program_of
 from obsbench_verifiers.answer import find_answer
 from obsbench_verifiers.checks.base import CANNOT_BE_READ
-from obsbench_verifiers.errors import EvidenceError, Location, Misplaced, TaskError, hint
+from obsbench_verifiers.errors import EvidenceError
 from obsbench_verifiers.evidence import Claim, Evidence, Replies
 from obsbench_verifiers.form import QUANTITIES
 from obsbench_verifiers.grading import applicable_checks, grade, with_facts

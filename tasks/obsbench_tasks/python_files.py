@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from obsbench_language.errors import TaskError, hint
+from obsbench_language.yaml_files import MAX_BYTES, FileError, Source
 from obsbench_tasks.sources import BUILT_IN, FORMAT, MOST_BYTES, built_in, folder_of, require_inside
-from obsbench_verifiers.errors import TaskError, hint
-from obsbench_verifiers.yaml_files import MAX_BYTES, FileError, Source
 
 MOST_MODULES = 100
 # The oldest that a sandbox or an agent's image is expected to have.

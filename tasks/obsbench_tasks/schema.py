@@ -10,9 +10,9 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from obsbench_environment.gateway.datasources import Outage
 from obsbench_environment.world import scenario_names
+from obsbench_language.calls import READS
 from obsbench_tasks.format import DIFFICULTIES, Task
 from obsbench_tasks.sources import INCLUDE, USE
-from obsbench_verifiers.calls import READS
 from obsbench_verifiers.checks import KINDS
 from obsbench_verifiers.rubric import Permission
 

@@ -5,9 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
+from obsbench_language.errors import Location, hint
+from obsbench_language.yaml_files import FileError, MarkedMapping, Source, YamlFile
 from obsbench_tasks.released import release
-from obsbench_verifiers.errors import Location, hint
-from obsbench_verifiers.yaml_files import FileError, MarkedMapping, Source, YamlFile
 
 VERSION = "v2"
 BUILT_IN = Path(str(files(__package__))) / VERSION

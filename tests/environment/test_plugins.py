@@ -79,7 +79,7 @@ from obsbench.cli import app
 from obsbench_environment.world.scenarios import scenarios
 from obsbench_tasks.catalog import select
 from obsbench_tasks.portability import require_no_plugins
-from obsbench_verifiers.errors import TaskError
+from obsbench_language.errors import TaskError
 
 def tasks(*args):
     return CliRunner().invoke(app, ["tasks", *args], catch_exceptions=False).stdout

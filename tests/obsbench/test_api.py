@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 import obsbench
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import OFFICIAL_SEED
-from obsbench_verifiers.errors import TaskError
 from tests.obsbench.runs import solver
 from tests.scripted_model import scripted_model
 from tests.support import PACK, needs_sandbox

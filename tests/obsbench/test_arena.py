@@ -5,9 +5,9 @@ import pytest
 from obsbench.arena.file import read_arena
 from obsbench_environment.server import serving
 from obsbench_environment.stack.stack import Stack
+from obsbench_language.yaml_files import FileError
 from obsbench_leaderboard.arena import arena_figures, pairings
 from obsbench_leaderboard.jobs import read_job
-from obsbench_verifiers.yaml_files import FileError
 from tests.commands import invoke
 from tests.leaderboard.browser import chromium
 from tests.leaderboard.made_up import make_job, write_checks

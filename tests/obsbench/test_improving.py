@@ -8,7 +8,7 @@ import pytest
 
 from obsbench import regressions
 from obsbench.jobs.own_parts import describe_server
-from obsbench_verifiers.yaml_files import FileError
+from obsbench_language.yaml_files import FileError
 from tests.obsbench.processes import is_running, wait_for
 from tests.obsbench.runs import (
     command,

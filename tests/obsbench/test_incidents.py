@@ -10,9 +10,9 @@ import requests
 from obsbench.incidents.file import Incident
 from obsbench.incidents.moments import read_moment
 from obsbench_environment.grafana.times import rfc3339
+from obsbench_language.yaml_files import FileError, read_as
 from obsbench_verifiers.evidence import Claim, Evidence
 from obsbench_verifiers.grading import grade
-from obsbench_verifiers.yaml_files import FileError, read_as
 from tests.obsbench.runs import command, files_with, model_args, read_all, report_of
 from tests.scripted_model import call, is_test_message, say, scripted_model, tool_results
 from tests.support import OBSBENCH, PACK, ROOT, needs_sandbox, pack_instance

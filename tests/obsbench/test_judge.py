@@ -9,10 +9,10 @@ import time
 import pytest
 
 from obsbench.judging.model import JudgingStopped
+from obsbench_language.yaml_files import FileError
 from obsbench_leaderboard.judgements import append, read_records
 from obsbench_leaderboard.labels import read_labels
 from obsbench_verifiers.judges import criteria
-from obsbench_verifiers.yaml_files import FileError
 from tests.commands import invoke
 from tests.obsbench.judging import by_the_truth, job_to_judge, judge_script, verdict
 from tests.obsbench.processes import forked, forks

@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import obsbench
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import BUILT_IN, CANARY, OFFICIAL_SEED
-from obsbench_verifiers.errors import TaskError
 from tests.commands import invoke
 from tests.obsbench.runs import solver
 from tests.scripted_model import say, scripted_model

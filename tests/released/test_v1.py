@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from obsbench_environment.wire import Request
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import select
 from obsbench_tasks.instance import Instance
 from obsbench_tasks.released import release
 from obsbench_verifiers.checks.panel import Panel
-from obsbench_verifiers.errors import TaskError
 from tests.obsbench.runs import command, report_of
 
 

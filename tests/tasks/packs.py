@@ -1,8 +1,8 @@
 """Writes small packs, and gets what `tasks check` would print of them."""
 
 from obsbench.checking import prove_all
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import select
-from obsbench_verifiers.errors import TaskError
 from tests.support import PACK
 
 GOOD = (PACK / "metrics" / "request-count.yaml").read_text()

@@ -8,9 +8,9 @@ from jsonschema import Draft202012Validator
 from typer.testing import CliRunner
 
 from obsbench.cli import app
+from obsbench_language.yaml_files import YamlFile
 from obsbench_tasks.catalog import BUILT_IN
 from obsbench_tasks.schema import FILE_NAME, schema_text
-from obsbench_verifiers.yaml_files import YamlFile
 from tests.tasks.packs import GOOD
 
 SHIPPED = (BUILT_IN / FILE_NAME).read_text()

@@ -6,8 +6,8 @@ from obsbench.episode import Episode
 from obsbench_client import Client, RequestError
 from obsbench_client.transport import over_http
 from obsbench_environment.gateway.datasources import Outage
-from obsbench_verifiers.calls import Lookup
-from obsbench_verifiers.definitions import defined
+from obsbench_language.calls import Lookup
+from obsbench_language.definitions import defined
 from tests.support import pack_instance
 
 

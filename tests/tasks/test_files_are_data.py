@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
+from obsbench_language import confinement, jq_programs
+from obsbench_language.errors import TaskError
+from obsbench_language.filling import names_in, render
 from obsbench_tasks.solving import budget
-from obsbench_verifiers import confinement, jq_programs
-from obsbench_verifiers.errors import TaskError
-from obsbench_verifiers.filling import names_in, render
 from tests.tasks.packs import GOOD, problems, write_pack
 
 SECRET = "only-the-host-knows"
@@ -148,7 +148,7 @@ def test_a_link_out_of_the_pack_and_a_pipe_are_not_read(secret):
 
 
 def test_the_helper_process_ends_with_its_parent():
-    script = "import os; from obsbench_verifiers.confinement import confined; print(confined(os.getpid), flush=True); input()"
+    script = "import os; from obsbench_language.confinement import confined; print(confined(os.getpid), flush=True); input()"
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:

@@ -1,7 +1,7 @@
 import pytest
 
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import select
-from obsbench_verifiers.errors import TaskError
 
 PART = """
 format: 1

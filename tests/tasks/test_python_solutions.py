@@ -11,11 +11,11 @@ import obsbench_client
 from obsbench import manifest
 from obsbench.episode import Episode
 from obsbench.jobs.cases import TaskCase
+from obsbench_language.errors import TaskError
 from obsbench_tasks.catalog import BUILT_IN, CANARY, select
 from obsbench_tasks.instance import by_world, draw_instance
 from obsbench_tasks.proof import applicable, oracle_program
 from obsbench_tasks.solving import budget, functions, program_of
-from obsbench_verifiers.errors import TaskError
 from tests.commands import invoke
 from tests.support import needs_sandbox
 from tests.tasks.packs import GOOD, problems, write_pack

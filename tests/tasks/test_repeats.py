@@ -2,10 +2,10 @@
 
 import pytest
 
+from obsbench_language.errors import MissingValue
+from obsbench_language.templates import render
 from obsbench_tasks.catalog import select
 from obsbench_tasks.instance import draw_instance
-from obsbench_verifiers.errors import MissingValue
-from obsbench_verifiers.templates import render
 from tests.tasks.packs import GOOD, problems, write_pack
 
 NOTE = "post: /api/annotations, body: {text: 'note {{ item }}'}"

@@ -3,10 +3,10 @@ import re
 
 import pytest
 
+from obsbench_language.errors import TaskError
+from obsbench_language.yaml_files import YamlFile
 from obsbench_tasks.catalog import select, task_files
 from obsbench_tasks.instance import draw_instance
-from obsbench_verifiers.errors import TaskError
-from obsbench_verifiers.yaml_files import YamlFile
 from tests.support import PACK, obsbench
 from tests.tasks.packs import GOOD, problems, write_pack
 

@@ -4,8 +4,8 @@ import pytest
 
 from obsbench.episode import Episode
 from obsbench_environment.wire import Request
-from obsbench_verifiers.calls import PROXY
-from obsbench_verifiers.errors import TaskError
+from obsbench_language.calls import PROXY
+from obsbench_language.errors import TaskError
 from obsbench_verifiers.evidence import Claim
 from obsbench_verifiers.rubric import Rubric
 from tests.support import pack_instance

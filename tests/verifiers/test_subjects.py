@@ -5,9 +5,9 @@ import pytest
 import obsbench
 from obsbench.episode import Episode
 from obsbench_environment.wire import Request
+from obsbench_language.calls import PROXY
 from obsbench_tasks.catalog import select
 from obsbench_tasks.instance import draw_instance
-from obsbench_verifiers.calls import PROXY
 from obsbench_verifiers.evidence import Claim
 
 LOGS, DISK = "warning-share-not-shipped", "disk-forecast-unmonitored"

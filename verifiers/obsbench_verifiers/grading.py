@@ -7,26 +7,19 @@ from typing import Any
 from obsbench_environment.gateway.audit import Exchange
 from obsbench_environment.plugins import PluginError
 from obsbench_environment.wire import Handler
+from obsbench_language.definitions import defined
+from obsbench_language.errors import Location, Misplaced, TaskError, at, hint
+from obsbench_language.filling import evaluate, render
+from obsbench_language.spelling import validated
 from obsbench_verifiers import guards
 from obsbench_verifiers.answer import Answer, find_answer
 from obsbench_verifiers.checks import KINDS
 from obsbench_verifiers.checks.base import Case, Check, Finding, finding_of
-from obsbench_verifiers.definitions import defined
-from obsbench_verifiers.errors import (
-    EvidenceError,
-    Location,
-    Misplaced,
-    NotRecorded,
-    TaskError,
-    at,
-    hint,
-)
+from obsbench_verifiers.errors import EvidenceError, NotRecorded
 from obsbench_verifiers.evidence import Claim, Evidence, Probe, Replies, recording
-from obsbench_verifiers.filling import evaluate, render
 from obsbench_verifiers.form import CANNOT_TELL
 from obsbench_verifiers.rubric import Rubric
 from obsbench_verifiers.scoring import earning, share_of
-from obsbench_verifiers.spelling import validated
 from obsbench_verifiers.state import State, read_state
 from obsbench_verifiers.verdict import CheckResult, Failure, Verdict
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
-from obsbench_verifiers.calls import READS, Lookup
+from obsbench_language.calls import READS, Lookup
+from obsbench_language.filling import render
 from obsbench_verifiers.errors import TaskError
-from obsbench_verifiers.filling import render
 from obsbench_verifiers.form import Form
 
 # As a field of the policy: policies may be added that only the agent's own alerts can match.

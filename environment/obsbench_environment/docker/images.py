@@ -32,6 +32,7 @@ LIBRARIES = (
 )
 CODE = {
     "obsbench_environment": ("**/*.py", "**/*.yaml", "**/*.lark", "**/*.json"),
+    "obsbench_language": ("*.py",),
     "obsbench_verifiers": ("**/*.py",),
     "obsbench_tasks": ("*.py", "released/*.py"),
     "obsbench": ("__init__.py", "episode.py", "gaps.py", "trial_files.py", "containers/*.py"),

@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
+from obsbench_language.errors import TaskError
 from obsbench_tasks import catalog
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, draw_instance
-from obsbench_verifiers.errors import TaskError
 
 type Split = Literal["train", "held-out", "all"]
 type Words = str | Sequence[str]

@@ -16,9 +16,9 @@ from obsbench.jobs.own_parts import describe_server, read_prompt, server_command
 from obsbench.jobs.request import RunRequest
 from obsbench.jobs.settings import JobError
 from obsbench_harnesses.harnesses import HARNESSES
+from obsbench_language.yaml_files import FileError, Word, read_as
 from obsbench_tasks import catalog
 from obsbench_verifiers.judges.shortening import MAX_CHARACTERS
-from obsbench_verifiers.yaml_files import FileError, Word, read_as
 
 # Pairwise judging grows with the square of this.
 MAX_CONTENDERS = 20

@@ -56,9 +56,9 @@ def new(
     steps: Annotated[bool, Option("--steps", help="Write its solution as steps, and not in Python.")] = False,
 ) -> None:
     """Write a working task to start from, and the schema that editors complete it with."""
+    from obsbench_language.errors import TaskError
     from obsbench_tasks.authoring import is_the_suite, write_new_task
     from obsbench_tasks.solving.functions import require_sandbox
-    from obsbench_verifiers.errors import TaskError
 
     if not steps and not is_the_suite(tasks_from):
         try:

@@ -25,13 +25,13 @@ from obsbench.incidents.moments import read_moment
 from obsbench_environment.gateway.live.remote import Remote
 from obsbench_environment.grafana.times import rfc3339
 from obsbench_environment.world import MECHANISMS, TRIGGERS
+from obsbench_language.errors import hint
+from obsbench_language.templates import render
+from obsbench_language.yaml_files import FileError
 from obsbench_tasks.instance import CLOCK, Instance
 from obsbench_verifiers import form
-from obsbench_verifiers.errors import hint
 from obsbench_verifiers.quantities import read_quantity
 from obsbench_verifiers.rubric import Rubric
-from obsbench_verifiers.templates import render
-from obsbench_verifiers.yaml_files import FileError
 
 # An incident's category, its instance's scenario, and the version of a job of them.
 INCIDENTS = "incidents"

@@ -10,13 +10,13 @@ from pathlib import Path
 from obsbench import regressions
 from obsbench.incidents.file import INCIDENTS, Incident
 from obsbench.jobs.settings import JobError, TaskEntry
+from obsbench_language.yaml_files import read_as
 from obsbench_leaderboard.results import RELEASED_VERSION
 from obsbench_tasks import catalog
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, draw_instance, scenario_of
 from obsbench_tasks.proof import oracle_program
 from obsbench_tasks.solving import Program
-from obsbench_verifiers.yaml_files import read_as
 
 
 @dataclass(frozen=True)

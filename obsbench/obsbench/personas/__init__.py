@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from obsbench_verifiers.yaml_files import FileError, read_as
+from obsbench_language.yaml_files import FileError, read_as
 
 BUILT_IN = Path(str(files(__package__)))
 

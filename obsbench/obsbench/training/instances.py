@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from obsbench.api.episodes import open_episode
 from obsbench.api.tasks import training_seed
+from obsbench_language.templates import stable_choice
 from obsbench_tasks.catalog import CANARY
 from obsbench_tasks.format import Task
 from obsbench_tasks.instance import Instance, NoFitDraw, by_world, draw_instance
-from obsbench_verifiers.templates import stable_choice
 
 SCHEMA = pa.schema(
     {

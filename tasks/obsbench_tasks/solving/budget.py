@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from obsbench_environment.wire import Handler, Request, Response
-from obsbench_verifiers.errors import TaskError
+from obsbench_language.errors import TaskError
 
 MOST_REQUESTS = 2000
 MOST_REPLY_BYTES = 128 * 2**20

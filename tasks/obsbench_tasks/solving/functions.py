@@ -15,11 +15,11 @@ from obsbench_client import transport
 from obsbench_client.invocation import Crash, Invocation
 from obsbench_environment.sandbox.bubblewrap import Sandbox, SandboxError, check_sandbox
 from obsbench_environment.wire import Handler, Request
+from obsbench_language.errors import TaskError, at
 from obsbench_tasks.format import Task
 from obsbench_tasks.python_files import file_of, is_built_in
 from obsbench_tasks.solving.budget import Budgeted
 from obsbench_tasks.sources import VERSION
-from obsbench_verifiers.errors import TaskError, at
 from obsbench_verifiers.form import ANSWER_PATH, Field, Form
 
 MOST_SECONDS = 300

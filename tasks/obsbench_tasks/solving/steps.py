@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from obsbench_environment.wire import Handler, Response
+from obsbench_language import jq_programs
+from obsbench_language.errors import TaskError, at
+from obsbench_language.jq_programs import builder, with_variables
+from obsbench_language.lookups import as_json, to_request
 from obsbench_tasks.format import Script, Step
 from obsbench_tasks.solving.budget import Budgeted
-from obsbench_verifiers import jq_programs
-from obsbench_verifiers.errors import TaskError, at
 from obsbench_verifiers.form import ANSWER_PATH, CANNOT_TELL
-from obsbench_verifiers.jq_programs import builder, with_variables
-from obsbench_verifiers.lookups import as_json, to_request
 
 
 @dataclass(frozen=True)

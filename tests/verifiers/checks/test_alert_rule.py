@@ -3,10 +3,10 @@ from random import Random
 import pytest
 
 from obsbench_environment.wire import Request
+from obsbench_language.errors import TaskError
 from obsbench_verifiers.checks.alerts.routing import receivers
 from obsbench_verifiers.checks.alerts.terms import terms_of
 from obsbench_verifiers.checks.alerts.thinning import thinned
-from obsbench_verifiers.errors import TaskError
 from tests.verifiers.checks.saving import graded, mangled, name_of
 
 LAG = "sum by (consumergroup) (kafka_consumergroup_lag)"

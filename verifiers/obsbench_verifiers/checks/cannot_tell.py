@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from obsbench_language.spelling import Word
 from obsbench_verifiers.checks.base import Case, Check, Finding
 from obsbench_verifiers.form import CANNOT_TELL, GAPS
-from obsbench_verifiers.spelling import Word
 
 
 class CannotTell(Check):

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 from pydantic import model_validator
 
-from obsbench_verifiers import jq_programs
+from obsbench_language import jq_programs
 from obsbench_verifiers.checks.base import Case, Check, Finding, quote
 
 

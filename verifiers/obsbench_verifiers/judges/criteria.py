@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from obsbench_environment.plugins import Plugins
-from obsbench_verifiers.yaml_files import FileError, Word, read_as
+from obsbench_language.yaml_files import FileError, Word, read_as
 
 RUBRICS = Plugins[Path]("obsbench.judges", "rubric", lambda plugin: isinstance(plugin, Path))
 

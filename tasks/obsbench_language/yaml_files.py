@@ -9,8 +9,8 @@ from typing import Any, Self
 import yaml
 from pydantic import BaseModel
 
-from obsbench_verifiers.errors import Location, Misplaced, TaskError
-from obsbench_verifiers.spelling import AnyCase, Word, validated
+from obsbench_language.errors import Location, Misplaced, TaskError
+from obsbench_language.spelling import AnyCase, Word, validated
 
 __all__ = ["AnyCase", "FileError", "MarkedMapping", "Source", "Word", "YamlFile", "read_as"]
 

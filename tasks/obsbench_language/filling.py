@@ -7,9 +7,9 @@ from typing import Any
 
 import orjson
 
-from obsbench_verifiers import templates
-from obsbench_verifiers.confinement import confined
-from obsbench_verifiers.errors import MissingValue, TaskError, at, hint
+from obsbench_language import templates
+from obsbench_language.confinement import confined
+from obsbench_language.errors import MissingValue, TaskError, at, hint
 
 # `one_of` reads these without naming them.
 ALWAYS_SENT = ("seed", "draw")

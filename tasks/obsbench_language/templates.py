@@ -12,7 +12,7 @@ from jinja2 import StrictUndefined, TemplateError, Undefined, UndefinedError, me
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from obsbench_verifiers.errors import MissingValue, TaskError
+from obsbench_language.errors import MissingValue, TaskError
 
 ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\{\{|\}\}).)*)\}\}\s*", re.DOTALL)
 

@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from obsbench_environment.wire import Handler
-from obsbench_verifiers import jq_programs
-from obsbench_verifiers.calls import Lookup
-from obsbench_verifiers.errors import Misplaced, at
-from obsbench_verifiers.filling import render
-from obsbench_verifiers.lookups import as_json, to_request
-from obsbench_verifiers.spelling import validated
+from obsbench_language import jq_programs
+from obsbench_language.calls import Lookup
+from obsbench_language.errors import Misplaced, at
+from obsbench_language.filling import render
+from obsbench_language.lookups import as_json, to_request
+from obsbench_language.spelling import validated
 
 
 def filled[M: BaseModel](written: M, names: Mapping[str, Any]) -> M:

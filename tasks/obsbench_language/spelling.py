@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from obsbench_verifiers.errors import Location, Misplaced, hint
+from obsbench_language.errors import Location, Misplaced, hint
 
 # `Annotated[Literal["on", "off"], AnyCase]` takes `On` and `OFF` too.
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)

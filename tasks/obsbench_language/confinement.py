@@ -19,7 +19,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import cast
 
-from obsbench_verifiers.errors import TaskError
+from obsbench_language.errors import TaskError
 
 CPU_SECONDS = 10.0
 MEMORY_BYTES = 2**30

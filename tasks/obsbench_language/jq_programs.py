@@ -9,8 +9,8 @@ from typing import Any
 import jq
 import orjson
 
-from obsbench_verifiers.confinement import OverLimit, confined
-from obsbench_verifiers.errors import TaskError
+from obsbench_language.confinement import OverLimit, confined
+from obsbench_language.errors import TaskError
 
 # A task file is data. These would let it read the environment, files or the wall clock; `import` and
 # `include` are only valid at the very start of a program, which is always ours.
