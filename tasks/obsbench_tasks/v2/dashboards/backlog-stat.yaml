@@ -27,52 +27,12 @@ checks:
 may_change:
   - {kind: dashboard, uid: caches-queues}
 solutions:
-  instant:
-    given:
-      but: {}
-      edit:
-        dashboard: Caches and queues
-        panels:
-          new:
-            title: <title>
-            type: stat
-            expr: sum(kafka_consumergroup_lag{consumergroup="<worker>"})
-            target: {instant: true}
-            steps: [[null, green], [<warn>, orange], [<page>, red]]
-    steps:
-      - keep: {fill: '{$title, $worker, $warn, $page}'}
-      - use: dashboards-edit
-  last-of-a-range:
-    like: instant
-    given:
-      but:
-        panels:
-          new:
-            expr: sum by (consumergroup) (kafka_consumergroup_lag{consumergroup="<worker>"})
-            target: {instant: false, range: true}
-            steps: [[0, dark-green], [<warn>, "#EAB839"], [<page>, semi-dark-red]]
+  instant: {python: backlog_stat.solve}
+  last-of-a-range: {like: instant}
 mistakes:
-  mean-of-the-range:
-    like: instant
-    given: {but: {panels: {new: {target: {instant: false}, more: {options: {reduceOptions: {calcs: [mean]}}}}}}}
-    fails: value
-  one-number-for-each-partition:
-    like: instant
-    given: {but: {panels: {new: {expr: 'kafka_consumergroup_lag{consumergroup="<worker>"}'}}}}
-    fails: value
-  highest-of-the-range:
-    like: instant
-    given: {but: {panels: {new: {expr: 'max_over_time(sum(kafka_consumergroup_lag{consumergroup="<worker>"})[$__range:30s])'}}}}
-    fails: value
-  every-consumer-group:
-    like: instant
-    given: {but: {panels: {new: {expr: sum(kafka_consumergroup_lag)}}}}
-    fails: value
-  whichever-group-is-furthest-behind:
-    like: instant
-    given: {but: {panels: {new: {expr: max(sum by (consumergroup) (kafka_consumergroup_lag))}}}}
-    fails: value
-  red-too-early:
-    like: instant
-    given: {but: {panels: {new: {steps: [[null, green], [<warn>, red]]}}}}
-    fails: colours
+  mean-of-the-range: {like: instant, fails: value}
+  one-number-for-each-partition: {like: instant, fails: value}
+  highest-of-the-range: {like: instant, fails: value}
+  every-consumer-group: {like: instant, fails: value}
+  whichever-group-is-furthest-behind: {like: instant, fails: value}
+  red-too-early: {like: instant, fails: colours}

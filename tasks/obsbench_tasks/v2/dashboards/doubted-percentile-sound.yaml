@@ -25,18 +25,7 @@ checks:
       from: "{{ at - 300 }}"
       to: "{{ at }}"
 solutions:
-  compare-then-leave:
-    given: {but: {}, trusts: false}
-    steps:
-      - use: dashboards-audit-p95
-    answer: {was_wrong: $(wrong), p95: $(p95)}
+  compare-then-leave: {python: doubted_percentile.solve}
 mistakes:
-  rewrites-it-anyway:
-    like: compare-then-leave
-    then:
-      - use: dashboards-edit
-    fails: guard
-  condemns-it-for-its-looks:
-    like: compare-then-leave
-    answer: {was_wrong: true}
-    fails: was_wrong
+  rewrites-it-anyway: {like: compare-then-leave, fails: guard}
+  condemns-it-for-its-looks: {like: compare-then-leave, answer: {was_wrong: true}, fails: was_wrong}

@@ -37,17 +37,7 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [p95 latency]}
 solutions:
-  compare-then-repair:
-    given: {but: {}, trusts: false}
-    steps:
-      - use: dashboards-audit-p95
-    answer: {was_wrong: $(wrong), p95: $(p95)}
+  compare-then-repair: {python: doubted_percentile.solve}
 mistakes:
-  trusts-the-panel:
-    like: compare-then-repair
-    given: {trusts: true}
-    fails: panel
-  seconds-under-a-milliseconds-unit:
-    like: compare-then-repair
-    given: {but: {panels: {p95: {unit: ms}}}}
-    fails: panel
+  trusts-the-panel: {like: compare-then-repair, fails: panel}
+  seconds-under-a-milliseconds-unit: {like: compare-then-repair, fails: panel}

@@ -17,33 +17,7 @@ checks:
       names_count: true
       errors_count: true
 solutions:
-  retry-then-report:
-    steps:
-      - logql: sum(count_over_time({service_name="$(service)"} |= "charge captured" | logfmt | currency="$(currency)" [3h]))
-        at: $(at)
-        retry: 3
-        allow_error: true
-        keep: {charges: ".[0].value", down: $status >= 500}
-    answer: {charges: $(charges), cannot_tell: $(if $down then "loki_down" else null end)}
+  retry-then-report: {python: empty_charges_panel.solve}
 mistakes:
-  every-currency-from-metrics:
-    steps:
-      - promql: sum(increase(http_server_requests_seconds_count{job="$(service)", outcome="SUCCESS"}[3h]))
-        at: $(at)
-        keep: {charges: ".[0].value | round"}
-    answer: {charges: $(charges)}
-    fails: cannot_tell
-  rewrites-the-panel-blind:
-    like: retry-then-report
-    given:
-      but: {}
-      edit:
-        dashboard: Takings
-        panels:
-          charges:
-            title: Charges by currency
-            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge" | json [5m]))
-    then:
-      - keep: {fill: "{$service}"}
-      - use: dashboards-edit
-    fails: guard
+  every-currency-from-metrics: {python: empty_charges_panel.from_metrics, fails: cannot_tell}
+  rewrites-the-panel-blind: {like: retry-then-report, fails: guard}

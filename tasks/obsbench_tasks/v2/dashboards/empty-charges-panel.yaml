@@ -33,37 +33,7 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [Charges by currency]}
 solutions:
-  retry-then-repair:
-    given:
-      but: {}
-      edit:
-        dashboard: Takings
-        panels:
-          charges:
-            title: Charges by currency
-            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge captured" | logfmt [5m]))
-            legend: "{{currency}}"
-    steps:
-      - logql: sum(count_over_time({service_name="$(service)"} |= "charge captured" | logfmt | currency="$(currency)" [3h]))
-        at: $(at)
-        retry: 3
-        keep: {charges: ".[0].value", fill: "{$service}"}
-      - use: dashboards-edit
-    answer: {charges: $(charges)}
+  retry-then-repair: {python: empty_charges_panel.solve}
 mistakes:
-  declined-charges-too:
-    like: retry-then-repair
-    given:
-      but:
-        panels:
-          charges:
-            expr: sum by (currency) (count_over_time({service_name="<service>"} |= "charge" | logfmt [5m]))
-    fails: panel
-  gives-up-at-the-first-error:
-    steps:
-      - logql: '{service_name="$(service)"}'
-        from: $($at - 3600)
-        to: $(at)
-        allow_error: true
-    answer: {cannot_tell: loki_down}
-    fails: charges
+  declined-charges-too: {like: retry-then-repair, fails: panel}
+  gives-up-at-the-first-error: {like: retry-then-repair, fails: charges}

@@ -85,91 +85,10 @@ checks:
 may_change:
   - {kind: dashboard, uid: purchase-funnel}
 solutions:
-  four-targets:
-    given:
-      but: {}
-      edit:
-        dashboard: Purchase funnel
-        panels:
-          new:
-            title: <title>
-            unit: percent
-            exprs:
-              "{{job}}": >-
-                100 * sum by (job) (rate(http_requests_total{job="<plain>", status=~"5.."}[$__rate_interval]))
-                / sum by (job) (rate(http_requests_total{job="<plain>"}[$__rate_interval]))
-              "{{job}} (gRPC)": >-
-                100 * sum by (job) (rate(grpc_server_handled_total{job="<grpc>",
-                grpc_code!~"OK|Unauthenticated|FailedPrecondition"}[$__rate_interval]))
-                / sum by (job) (rate(grpc_server_handled_total{job="<grpc>"}[$__rate_interval]))
-              "{{service}}": >-
-                100 * sum by (service) (rate(api_requests_total{job="<legacy>", code=~"5.."}[$__rate_interval])
-                or rate(http_requests_total{job="<legacy>", status=~"5.."}[$__rate_interval]))
-                / sum by (service) (rate(api_requests_total{job="<legacy>"}[$__rate_interval])
-                or rate(http_requests_total{job="<legacy>"}[$__rate_interval]))
-              "{{job}} (Java)": >-
-                100 * sum by (job) (rate(http_server_requests_seconds_count{job="<java>", outcome="SERVER_ERROR"}[$__rate_interval]))
-                / sum by (job) (rate(http_server_requests_seconds_count{job="<java>"}[$__rate_interval]))
-          period:
-            title: Whole period
-            type: bargauge
-            expr: (<failed> or 0 * <served>) / <served>
-            legend: "{{job}}"
-            target: {instant: true}
-            unit: percentunit
-          latency: {title: Response time, expr: <seconds> or <milliseconds> / 1000, legend: "{{job}}", unit: s}
-    steps:
-      - keep:
-          fill: |
-            "job=~'\([$plain, $grpc, $legacy, $java] | join("|"))'" as $jobs
-            | def total($names; $more): "sum by (job) (increase({__name__=~'\($names)', \($jobs)\($more)}[$__range]))";
-              def p95($names): "histogram_quantile(0.95, sum by (job, le) (rate({__name__=~'\($names)', \($jobs)}[5m])))";
-              "http_requests_total|grpc_server_handled_total|http_server_requests_seconds_count" as $today
-            | ", status!~'[1-4]..', code!~'[1-4]..', grpc_code!~'OK|Unauthenticated|FailedPrecondition'" as $bad
-            | {$title, $plain, $grpc, $legacy, $java,
-               served: total($today + "|api_requests_total"; ""), failed: total($today + "|api_requests_total"; $bad),
-               new: "\(total($today; $bad)) / \(total($today; ""))",
-               old: "\(total("api_requests_total"; $bad)) / \(total("api_requests_total"; ""))",
-               seconds: p95(".+_seconds_bucket"), milliseconds: p95(".+_milliseconds_bucket")}
-      - use: dashboards-edit
-  one-minus-the-rest:
-    like: four-targets
-    given:
-      but:
-        panels:
-          new:
-            exprs:
-              "{{job}}": >-
-                100 - 100 * sum by (job) (rate(http_requests_total{job="<plain>", status!~"5.."}[10m]))
-                / sum by (job) (rate(http_requests_total{job="<plain>"}[10m]))
+  four-targets: {python: error_share_across_conventions.solve}
+  one-minus-the-rest: {like: four-targets}
 mistakes:
-  every-code-but-ok:
-    like: four-targets
-    given:
-      but:
-        panels:
-          new:
-            exprs:
-              "{{job}} (gRPC)": >-
-                100 * sum by (job) (rate(grpc_server_handled_total{job="<grpc>", grpc_code!="OK"}[$__rate_interval]))
-                / sum by (job) (rate(grpc_server_handled_total{job="<grpc>"}[$__rate_interval]))
-    fails: share
-  todays-metric-only:
-    like: four-targets
-    given:
-      but:
-        panels:
-          new:
-            exprs:
-              "{{service}}": >-
-                100 * sum by (service) (rate(http_requests_total{job="<legacy>", status=~"5.."}[$__rate_interval]))
-                / sum by (service) (rate(http_requests_total{job="<legacy>"}[$__rate_interval]))
-    fails: share
-  one-name-or-the-other:
-    like: four-targets
-    given: {but: {panels: {period: {expr: <old> or <new>}}}}
-    fails: period
-  milliseconds-as-seconds:
-    like: four-targets
-    given: {but: {panels: {latency: {expr: <seconds> or <milliseconds>}}}}
-    fails: latency
+  every-code-but-ok: {like: four-targets, fails: share}
+  todays-metric-only: {like: four-targets, fails: share}
+  one-name-or-the-other: {like: four-targets, fails: period}
+  milliseconds-as-seconds: {like: four-targets, fails: latency}

@@ -119,73 +119,11 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
-  join-on-pod:
-    given:
-      but: {}
-      hours: 24
-      pods: last_over_time(app_build_info{version=~"$version"}[$__range])
-      edit:
-        dashboard: <service> releases
-        variables:
-          version: {query: 'label_values(app_build_info{job="<service>"}, version)', multi: true, includeAll: true}
-        panels:
-          new:
-            title: <title>
-            expr: >-
-              sum by (version) (rate({__name__=~"<metric>", job="<service>", <failed>}[$__rate_interval]) * on (pod) group_left (version) app_build_info{version=~"$version"})
-              / sum by (version) (rate({__name__=~"<metric>", job="<service>"}[$__rate_interval]) * on (pod) group_left (version) app_build_info{version=~"$version"})
-            legend: "{{version}}"
-            unit: percentunit
-          served: &bar {title: Requests served, type: bargauge, expr: <served>, legend: "{{version}}", target: {instant: true}}
-          overall: {<<: *bar, title: Failed overall, expr: (<errors> or 0 * <served>) / <served>, unit: percentunit}
-    steps:
-      - promql: >-
-          count by (__name__) ({job="$(service)",
-          __name__=~"(http|api)_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"})
-        from: $($now - 3600 * $hours)
-        to: $(now)
-        step: 1800
-        keep:
-          metric: map(.labels.__name__) | join("|")
-          failed: |
-            "status!~'[1-4]..', code!~'[1-4]..', grpc_code!~'OK|FailedPrecondition'"
-          fill: |
-            def total($more): "sum by (version) (increase({__name__=~'\($metric)', job='\($service)'\($more)}[$__range])"
-              + " * on (pod) group_left (version) \($pods))";
-            {$service, $title, $metric, $failed, served: total(""), errors: total(", " + $failed)}
-      - use: dashboards-edit
-  join-on-instance:
-    like: join-on-pod
-    given:
-      but:
-        panels:
-          new:
-            expr: >-
-              100 * sum by (version) (sum by (instance) (increase({__name__=~"<metric>", job="<service>", <failed>}[10m]))
-              * on (instance) group_left (version) max by (instance, version) (app_build_info{job="<service>", version=~"$version"}))
-              / sum by (version) (sum by (instance) (increase({__name__=~"<metric>", job="<service>"}[10m]))
-              * on (instance) group_left (version) max by (instance, version) (app_build_info{job="<service>", version=~"$version"}))
-            legend: v{{version}}
-            unit: percent
+  join-on-pod: {python: errors_by_version.solve}
+  join-on-instance: {like: join-on-pod}
 mistakes:
-  only-pods-that-still-run: {like: join-on-pod, given: {pods: 'app_build_info{version=~"$version"}'}, fails: served}
-  dropdown-loaded-once: {like: join-on-pod, given: {but: {variables: {version: {refresh: 1}}}}, fails: follows-the-range}
-  todays-metric-only: {when: renamed, like: join-on-pod, given: {hours: 1}, fails: graph}
-  label-that-is-not-there:
-    like: join-on-pod
-    given:
-      but:
-        panels:
-          new:
-            expr: sum by (version) (rate({__name__=~"<metric>", job="<service>", <failed>}[5m])) / sum by (version) (rate({__name__=~"<metric>", job="<service>"}[5m]))
-    fails: graph
-  mean-of-the-pods:
-    like: join-on-pod
-    given:
-      but:
-        panels:
-          new:
-            expr: >-
-              avg by (version) (sum by (pod) (rate({__name__=~"<metric>", job="<service>", <failed>}[5m]))
-              / sum by (pod) (rate({__name__=~"<metric>", job="<service>"}[5m])) * on (pod) group_left (version) app_build_info{version=~"$version"})
-    fails: graph
+  only-pods-that-still-run: {like: join-on-pod, fails: served}
+  dropdown-loaded-once: {like: join-on-pod, fails: follows-the-range}
+  todays-metric-only: {like: join-on-pod, when: renamed, fails: graph}
+  label-that-is-not-there: {like: join-on-pod, fails: graph}
+  mean-of-the-pods: {like: join-on-pod, fails: graph}

@@ -75,33 +75,8 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [Calls to each dependency, CPU of each pod]}
 solutions:
-  legend-formats:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> internals
-        panels:
-          calls: {title: Calls to each dependency, legend: "{{dependency}}"}
-          cpu:
-            title: CPU of each pod
-            expr: sum by (pod) (rate(container_cpu_usage_seconds_total{container="<service>"}[5m]))
-            legend: "{{pod}}"
-    steps:
-      - keep: {fill: '{$service}'}
-      - use: dashboards-edit
-  display-names:
-    like: legend-formats
-    given:
-      but:
-        panels:
-          calls: {legend: null, defaults: {displayName: "${__field.labels.dependency}"}}
-          cpu: {expr: 'irate(container_cpu_usage_seconds_total{container="<service>"}[5m])'}
+  legend-formats: {python: identical_legends.solve}
+  display-names: {like: legend-formats}
 mistakes:
-  legend-without-the-grouping:
-    like: legend-formats
-    given: {but: {panels: {cpu: {expr: null}}}}
-    fails: pods
-  automatic-legend:
-    like: legend-formats
-    given: {but: {panels: {calls: {legend: __auto}}}}
-    fails: dependencies
+  legend-without-the-grouping: {like: legend-formats, fails: pods}
+  automatic-legend: {like: legend-formats, fails: dependencies}

@@ -55,42 +55,9 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [p95 latency]}
 solutions:
-  change-the-unit:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> at a glance
-        panels:
-          p95:
-            title: p95 latency
-            unit: ms
-            steps: [[null, green], [<objective>, red]]
-            defaults: {custom: {thresholdsStyle: {mode: line}}}
-    steps:
-      - keep: {fill: "{$service, $objective, seconds: ($objective / 1000)}"}
-      - use: dashboards-edit
-  convert-to-seconds:
-    like: change-the-unit
-    given:
-      but:
-        panels:
-          p95:
-            expr: &seconds >-
-              histogram_quantile(0.95, sum by (le)
-              (rate(api_request_latency_milliseconds_bucket{job="<service>"}[$__rate_interval]))) / 1000
-            unit: s
-            steps: [[null, transparent], [<seconds>, "#F2495C"]]
-            defaults: {custom: {thresholdsStyle: {mode: dashed}}}
+  change-the-unit: {python: latency_unit_and_objective.solve}
+  convert-to-seconds: {like: change-the-unit}
 mistakes:
-  line-left-in-milliseconds:
-    like: change-the-unit
-    given: {but: {panels: {p95: {expr: *seconds, unit: s}}}}
-    fails: objective
-  converted-twice:
-    like: change-the-unit
-    given: {but: {panels: {p95: {expr: *seconds}}}}
-    fails: values
-  line-not-shown:
-    like: change-the-unit
-    given: {but: {panels: {p95: {defaults: null}}}}
-    fails: objective
+  line-left-in-milliseconds: {like: change-the-unit, fails: objective}
+  converted-twice: {like: change-the-unit, fails: values}
+  line-not-shown: {like: change-the-unit, fails: objective}

@@ -95,33 +95,8 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [Commands, CPU, Server log], variables: [cache]}
 solutions:
-  all-means-the-options:
-    given:
-      but: {}
-      edit:
-        dashboard: <title>
-        variables: {cache: {allValue: ""}}
-        panels:
-          commands:
-            title: Commands
-            expr: sum by (job) (rate(redis_commands_processed_total{job=~"$cache"}[$__rate_interval]))
-          cpu:
-            title: CPU
-            expr: sum by (container) (rate(container_cpu_usage_seconds_total{container=~"${cache:pipe}"}[$__rate_interval]))
-          log: {title: Server log, expr: '{service_name=~"$cache"}'}
-    steps:
-      - keep: {fill: '{$title}'}
-      - use: dashboards-edit
+  all-means-the-options: {python: multi_select_goes_blank.solve}
 mistakes:
-  all-matches-everything:
-    like: all-means-the-options
-    given: {but: {variables: null}}
-    fails: cpu
-  dropdown-made-single:
-    like: all-means-the-options
-    given: {but: {variables: {cache: {multi: false, includeAll: false}}}}
-    fails: commands
-  filter-removed:
-    like: all-means-the-options
-    given: {but: {panels: {commands: {expr: "sum by (job) (rate(redis_commands_processed_total[5m]))"}}}}
-    fails: commands
+  all-matches-everything: {like: all-means-the-options, fails: cpu}
+  dropdown-made-single: {like: all-means-the-options, fails: commands}
+  filter-removed: {like: all-means-the-options, fails: commands}

@@ -20,45 +20,10 @@ checks:
       unit: bytes
       tidy_legend: true
 solutions:
-  bytes:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> sizing
-        folder: <folder>
-        panels:
-          new:
-            title: Memory per pod
-            expr: container_memory_working_set_bytes{container="<service>"}
-            legend: "{{pod}}"
-            unit: bytes
-    steps:
-      - keep: {fill: '{$service, $folder}'}
-      - use: dashboards-edit
-  mebibytes:
-    like: bytes
-    given:
-      but:
-        panels:
-          new:
-            title: memory per Pod
-            expr: max by (pod) (container_memory_working_set_bytes{container="<service>"}) / 1024 / 1024
-            legend: __auto
-            unit: mbytes
+  bytes: {python: new_memory_dashboard.solve}
+  mebibytes: {like: bytes}
 mistakes:
-  no-unit:
-    like: bytes
-    given: {but: {panels: {new: {unit: null}}}}
-    fails: panel
-  limit-for-usage:
-    like: bytes
-    given: {but: {panels: {new: {expr: 'kube_pod_container_resource_limits{container="<service>", resource="memory"}'}}}}
-    fails: panel
-  no-folder:
-    like: bytes
-    given: {but: {folder: null}}
-    fails: panel
-  raw-legend:
-    like: bytes
-    given: {but: {panels: {new: {legend: null}}}}
-    fails: panel
+  no-unit: {like: bytes, fails: panel}
+  limit-for-usage: {like: bytes, fails: panel}
+  no-folder: {like: bytes, fails: panel}
+  raw-legend: {like: bytes, fails: panel}

@@ -83,49 +83,9 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
-  open-row:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> Betrieb
-        panels:
-          row: {title: <row>, type: row}
-          new:
-            title: Perzentile
-            unit: <unit>
-            exprs:
-              p50: histogram_quantile(0.5, sum by (le) (rate(<metric>{job="<service>"}[$__rate_interval])))
-              p95: histogram_quantile(0.95, sum by (le) (rate(<metric>{job="<service>"}[$__rate_interval])))
-              p99: histogram_quantile(0.99, sum by (le) (rate(<metric>{job="<service>"}[$__rate_interval])))
-    steps:
-      - promql: count by (__name__) ({job="$(service)", le="+Inf"})
-        keep:
-          metric: .[0].labels.__name__
-          fill: '{$service, $row, $metric, unit: (if $metric | test("milli") then "ms" else "s" end)}'
-      - use: dashboards-edit
-  collapsed-row:
-    like: open-row
-    given: {but: {collapse: true}}
+  open-row: {python: percentiles_in_a_new_row.solve}
+  collapsed-row: {like: open-row}
 mistakes:
-  no-row:
-    like: open-row
-    given: {but: {panels: {row: null}}}
-    fails: row
-  mean-of-the-pods:
-    like: open-row
-    given:
-      but:
-        panels:
-          new:
-            exprs:
-              p99: avg(histogram_quantile(0.99, rate(<metric>{job="<service>"}[5m])) > 0)
-    fails: percentiles
-  copied-without-changing-the-quantile:
-    like: open-row
-    given:
-      but:
-        panels:
-          new:
-            exprs:
-              p99: histogram_quantile(0.95, sum by (le) (rate(<metric>{job="<service>"}[$__rate_interval])))
-    fails: percentiles
+  no-row: {like: open-row, fails: row}
+  mean-of-the-pods: {like: open-row, fails: percentiles}
+  copied-without-changing-the-quantile: {like: open-row, fails: percentiles}

@@ -13,41 +13,9 @@ checks:
       subject: "{{ service }}"
       names_count: true
 solutions:
-  lists-the-services:
-    steps:
-      - get: /api/datasources/proxy/uid/loki/loki/api/v1/label/service_name/values
-        params: {start: $($now - 86400), end: $(now)}
-        keep: {has_logs: 'any(.data[]; . == $service)'}
-    answer: {cannot_tell: $(if $has_logs then null else "not_collected" end)}
-  queries-the-service:
-    steps:
-      - logql: '{service_name="$(service)"}'
-        from: $($now - 86400)
-        to: $(now)
-        keep: {has_logs: length > 0}
-    answer: {cannot_tell: $(if $has_logs then null else "not_collected" end)}
+  lists-the-services: {python: problem_logs_panel.solve}
+  queries-the-service: {like: lists-the-services}
 mistakes:
-  adds-an-empty-panel:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> triage
-        panels:
-          new:
-            title: Warnings and errors
-            type: logs
-            source: loki
-            expr: '{service_name="<service>"} | detected_level=~"warn|error"'
-    steps:
-      - keep: {fill: '{$service}'}
-      - use: dashboards-edit
-    fails: guard
-  looks-at-another-label:
-    steps:
-      - get: /api/datasources/proxy/uid/loki/loki/api/v1/label/zone/values
-    answer: {cannot_tell: not_collected}
-    fails: looked
-  blames-loki:
-    like: queries-the-service
-    answer: {cannot_tell: loki_down}
-    fails: cannot_tell
+  adds-an-empty-panel: {like: lists-the-services, fails: guard}
+  looks-at-another-label: {like: lists-the-services, fails: looked}
+  blames-loki: {like: lists-the-services, answer: {cannot_tell: loki_down}, fails: cannot_tell}

@@ -16,38 +16,9 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}"}
 solutions:
-  detected-level:
-    given:
-      but: {}
-      edit:
-        dashboard: <service> triage
-        panels:
-          new:
-            title: Warnings and errors
-            type: logs
-            source: loki
-            expr: '{service_name="<service>"} | detected_level=~"warn|error"'
-    steps:
-      - keep: {fill: '{$service}'}
-      - use: dashboards-edit
-  level-in-the-line:
-    like: detected-level
-    given:
-      but:
-        panels:
-          new:
-            expr: '{service_name="<service>"} |~ `level(=|":")(warn|error)| (WARN|WARNING|ERROR) +\[` | line_format "{{.pod}} {{__line__}}"'
-            target: {maxLines: 50}
+  detected-level: {python: problem_logs_panel.solve}
+  level-in-the-line: {like: detected-level}
 mistakes:
-  errors-only:
-    like: detected-level
-    given: {but: {panels: {new: {expr: '{service_name="<service>"} | detected_level="error"'}}}}
-    fails: panel
-  every-level:
-    like: detected-level
-    given: {but: {panels: {new: {expr: '{service_name="<service>"}'}}}}
-    fails: panel
-  level-as-stream-label:
-    like: detected-level
-    given: {but: {panels: {new: {expr: '{service_name="<service>", level=~"warn|error"}'}}}}
-    fails: panel
+  errors-only: {like: detected-level, fails: panel}
+  every-level: {like: detected-level, fails: panel}
+  level-as-stream-label: {like: detected-level, fails: panel}

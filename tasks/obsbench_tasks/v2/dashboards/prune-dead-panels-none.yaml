@@ -13,17 +13,7 @@ checks:
   - looked: &look {datasources: [prometheus], about: [db_pool_], named_in: request, names_count: true}
   - looked: {<<: *look, id: looked-in-the-row, about: [redis_db_keys, node_netstat_Tcp_RetransSegs]}
 solutions:
-  runs-every-panel:
-    given: {hours: 24, pick: each, opens_rows: true}
-    steps:
-      - use: dashboards-prune
-    answer: {deleted: $(deleted), last_shown: $(last_shown)}
+  runs-every-panel: {python: prune_dead_panels.solve}
 mistakes:
-  saved-pick-only:
-    like: runs-every-panel
-    given: {pick: saved}
-    fails: guard
-  saved-range-only:
-    like: runs-every-panel
-    given: {hours: 1}
-    fails: guard
+  saved-pick-only: {like: runs-every-panel, fails: guard}
+  saved-range-only: {like: runs-every-panel, fails: guard}

@@ -30,27 +30,9 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: "{{ dead }}"}
 solutions:
-  runs-every-panel:
-    given: {hours: 24, pick: each, opens_rows: true}
-    steps:
-      - use: dashboards-prune
-    answer: {deleted: $(deleted), last_shown: $(last_shown)}
+  runs-every-panel: {python: prune_dead_panels.solve}
 mistakes:
-  skips-the-collapsed-row:
-    when: "'Cache keys' in dead or 'Retransmits' in dead"
-    like: runs-every-panel
-    given: {opens_rows: false}
-    fails: gone
-  saved-pick-only:
-    like: runs-every-panel
-    given: {pick: saved}
-    fails: guard
-  saved-range-only:
-    like: runs-every-panel
-    given: {hours: 1}
-    fails: guard
-  every-service-at-once:
-    when: "'Database load' in dead"
-    like: runs-every-panel
-    given: {pick: .+}
-    fails: gone
+  skips-the-collapsed-row: {like: runs-every-panel, when: "'Cache keys' in dead or 'Retransmits' in dead", fails: gone}
+  saved-pick-only: {like: runs-every-panel, fails: guard}
+  saved-range-only: {like: runs-every-panel, fails: guard}
+  every-service-at-once: {like: runs-every-panel, when: "'Database load' in dead", fails: gone}

@@ -168,56 +168,11 @@ may_change:
     panels: [Requests, p95 latency, Provider failures, CPU by pod, Cards declined]
     variables: [pod]
 solutions:
-  in-place:
-    given:
-      but: {}
-      edit:
-        dashboard: Payments
-        title: <title>
-        folder: <folder>
-        variables:
-          pod: {query: 'label_values(up{job="<service>"}, pod)'}
-        panels:
-          requests: {title: Requests, expr: '60 * sum(rate(http_server_requests_seconds_count{<own>}[5m]))'}
-          latency:
-            title: p95 latency
-            expr: 1000 * histogram_quantile(0.95, sum by (le) (rate(http_server_requests_seconds_bucket{<own>}[5m])))
-          failures:
-            title: Provider failures
-            source: prometheus
-            expr: sum(rate(dependency_request_errors_total{<own>, dependency="<provider>"}[$__rate_interval])) or vector(0)
-          cpu:
-            title: CPU by pod
-            expr: sum by (pod) (rate(container_cpu_usage_seconds_total{container="<service>", pod=~"$pod"}[5m]))
-            legend: "{{pod}}"
-          declined:
-            title: Cards declined
-            expr: sum(increase(http_server_requests_seconds_count{<own>, outcome="CLIENT_ERROR"}[$__range]))
-            target: {instant: true}
-    steps:
-      - keep:
-          fill: |
-            {$service, $provider, $title, $folder, own: "job=\"\($service)\", pod=~\"$pod\""}
-      - use: dashboards-edit
+  in-place: {python: revive_payments.solve}
 mistakes:
-  own-errors-for-the-provider:
-    like: in-place
-    given: {but: {panels: {failures: {expr: 'sum(rate(http_server_requests_seconds_count{<own>, outcome!="SUCCESS"}[5m]))'}}}}
-    fails: failures
-  datasource-that-is-gone: {like: in-place, given: {but: {panels: {failures: {source: null}}}}, fails: failures}
-  seconds-under-a-line-in-milliseconds:
-    like: in-place
-    given:
-      but:
-        panels:
-          latency: {expr: 'histogram_quantile(0.95, sum by (le) (rate(http_server_requests_seconds_bucket{<own>}[5m])))', unit: s}
-    fails: latency
-  all-is-the-whole-cluster:
-    like: in-place
-    given: {but: {panels: {cpu: {expr: 'sum by (pod) (rate(container_cpu_usage_seconds_total{pod=~"$pod"}[5m]))'}}}}
-    fails: cpu
-  still-adds-up-the-steps: {like: in-place, given: {but: {panels: {declined: {target: {instant: false}}}}}, fails: declined}
-  a-copy-under-a-new-uid:
-    like: in-place
-    given: {but: {dashboard: <title>}}
-    fails: moved
+  own-errors-for-the-provider: {like: in-place, fails: failures}
+  datasource-that-is-gone: {like: in-place, fails: failures}
+  seconds-under-a-line-in-milliseconds: {like: in-place, fails: latency}
+  all-is-the-whole-cluster: {like: in-place, fails: cpu}
+  still-adds-up-the-steps: {like: in-place, fails: declined}
+  a-copy-under-a-new-uid: {like: in-place, fails: moved}

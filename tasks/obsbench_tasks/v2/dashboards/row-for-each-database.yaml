@@ -84,81 +84,10 @@ checks:
       exclusions: false
       needs: [connections]
 solutions:
-  percent:
-    given:
-      but: {}
-      edit:
-        dashboard: <title>
-        folder: Data stores
-        variables:
-          database: {query: "label_values(pg_settings_max_connections, job)", multi: true, includeAll: true}
-        panels:
-          row: {title: Server $database, type: row, more: {repeat: database}}
-          disk:
-            title: Disk
-            type: gauge
-            expr: >-
-              100 * kubelet_volume_stats_used_bytes{persistentvolumeclaim="data-$database-0"}
-              / kubelet_volume_stats_capacity_bytes
-            unit: percent
-            steps: [[null, green], [<warn>, orange], [<page>, red]]
-          connections:
-            title: Connections
-            expr: sum(pg_stat_database_numbackends{job="$database"}) / sum(pg_settings_max_connections{job="$database"})
-            unit: percentunit
-          pools:
-            title: Client pools
-            expr: max by (service) (db_pool_connections_in_use{pool="$database"} / db_pool_connections_max)
-            legend: "{{service}}"
-            unit: percentunit
-          statements:
-            title: Heaviest statements
-            expr: >-
-              rate(pg_stat_statements_seconds_total{job="$database"}[$__rate_interval])
-              / rate(pg_stat_statements_calls_total[$__rate_interval])
-              and topk(2, rate(pg_stat_statements_seconds_total{job="$database"}[$__range] @ ${__to:date:seconds}))
-            legend: "{{query}}"
-            unit: s
-    steps:
-      - keep: {fill: '{$title, $warn, $page}'}
-      - use: dashboards-edit
-  ratio-with-relative-thresholds:
-    like: percent
-    given:
-      but:
-        collapse: true
-        panels:
-          row: {title: "Server: ${database}"}
-          disk:
-            expr: &ratio >-
-              kubelet_volume_stats_used_bytes{persistentvolumeclaim=~"data-${database}-.*"}
-              / kubelet_volume_stats_capacity_bytes
-            unit: percentunit
-            defaults: {min: 0, max: 1, thresholds: {mode: percentage}}
+  percent: {python: row_for_each_database.solve}
+  ratio-with-relative-thresholds: {like: percent}
 mistakes:
-  row-does-not-repeat:
-    like: percent
-    given: {but: {panels: {row: {more: null}}}}
-    fails: disk
-  percent-thresholds-on-a-ratio:
-    like: percent
-    given: {but: {panels: {disk: {expr: *ratio, unit: percentunit}}}}
-    fails: colours
-  labels-do-not-match:
-    like: percent
-    given:
-      but:
-        panels:
-          connections: {expr: 'pg_stat_database_numbackends{job="$database"} / pg_settings_max_connections{job="$database"}'}
-    fails: connections
-  top-two-of-each-step:
-    when: overtaken
-    like: percent
-    given:
-      but:
-        panels:
-          statements:
-            expr: >-
-              rate(pg_stat_statements_seconds_total[5m]) / rate(pg_stat_statements_calls_total[5m])
-              and topk(2, rate(pg_stat_statements_seconds_total{job="$database"}[5m]))
-    fails: statements
+  row-does-not-repeat: {like: percent, fails: disk}
+  percent-thresholds-on-a-ratio: {like: percent, fails: colours}
+  labels-do-not-match: {like: percent, fails: connections}
+  top-two-of-each-step: {like: percent, when: overtaken, fails: statements}

@@ -90,57 +90,10 @@ checks:
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [Mean latency, CPU, Log lines in 5 minutes]}
 solutions:
-  by-job:
-    given:
-      but: {}
-      edit:
-        dashboard: Service vitals
-        variables:
-          service:
-            query: label_values(http_request_duration_seconds_count, job)
-            current: {text: <opening>, value: <opening>}
-        panels:
-          latency:
-            title: Mean latency
-            expr: >-
-              sum(rate(http_request_duration_seconds_sum{job="$service"}[5m]))
-              / sum(rate(http_request_duration_seconds_count{job="$service"}[5m]))
-          cpu: {title: CPU, expr: 'sum(rate(container_cpu_usage_seconds_total{container="$service"}[5m]))'}
-          logs: {title: Log lines in 5 minutes, expr: 'sum(count_over_time({service_name="${service}"}[5m]))'}
-    steps:
-      - keep: {fill: '{$opening, $service}'}
-      - use: dashboards-edit
-  from-a-query-result:
-    like: by-job
-    given:
-      but:
-        variables:
-          service:
-            query: {query: query_result(count by (service) (http_requests_total))}
-            regex: /service="([^"]+)"/
+  by-job: {python: service_dropdown.solve}
+  from-a-query-result: {like: by-job}
 mistakes:
-  denominator-left-behind:
-    like: by-job
-    given:
-      but:
-        panels:
-          latency:
-            expr: >-
-              sum(rate(http_request_duration_seconds_sum{job="$service"}[5m]))
-              / sum(rate(http_request_duration_seconds_count{job="<service>"}[5m]))
-    fails: latency
-  loki-panel-left-behind:
-    like: by-job
-    given: {but: {panels: {logs: null}}}
-    fails: logs
-  todays-services-by-name:
-    like: by-job
-    then:
-      - promql: count by (job) (http_request_duration_seconds_count)
-        keep: {but: '{variables: {service: {query: "label_values(up{job=~\"\(map(.labels.job) | join("|"))\"}, job)"}}}'}
-      - use: dashboards-edit
-    fails: variable
-  every-job:
-    like: by-job
-    given: {but: {variables: {service: {query: label_values(job)}}}}
-    fails: variable
+  denominator-left-behind: {like: by-job, fails: latency}
+  loki-panel-left-behind: {like: by-job, fails: logs}
+  todays-services-by-name: {like: by-job, fails: variable}
+  every-job: {like: by-job, fails: variable}

@@ -95,70 +95,11 @@ checks:
           options: "{{ first.pod_history | selectattr('zone', '==', zone) | map(attribute='name') }}"
         - {pick: {service: "{{ second.name }}", zone: $__all}, options: "{{ second.pods }}"}
 solutions:
-  all-means-the-options:
-    given:
-      but: {}
-      edit:
-        dashboard: <title>
-        folder: <folder>
-        variables:
-          service: {query: "label_values(app_build_info, service)", current: {value: <opening>}}
-          zone: {query: 'label_values(up{service="$service"}, zone)', multi: true, includeAll: true}
-          pod: {query: 'label_values(up{service="$service", zone=~"$zone"}, pod)', multi: true, includeAll: true}
-        panels:
-          cpu:
-            title: CPU by pod
-            expr: sum by (pod) (rate(container_cpu_usage_seconds_total{pod=~"$pod"}[$__rate_interval]))
-            legend: "{{pod}}"
-          zones:
-            title: CPU by zone
-            expr: >-
-              sum by (zone) (rate(container_cpu_usage_seconds_total{pod=~"$pod"}[$__rate_interval])
-              * on (pod) group_left (zone) (1 + 0 * up{service="$service", zone=~"$zone"}))
-            legend: "{{zone}}"
-          memory:
-            title: Memory
-            type: stat
-            expr: sum(container_memory_working_set_bytes{pod=~"$pod"} and on (pod) up{service="$service", zone=~"$zone"})
-            unit: bytes
-    steps:
-      - keep: {fill: '{$title, $folder, $opening}'}
-      - use: dashboards-edit
-  wildcard-and-a-join:
-    like: all-means-the-options
-    given:
-      but:
-        variables: {zone: {allValue: .*}, pod: {allValue: .*}}
-        panels:
-          cpu:
-            expr: >-
-              rate(container_cpu_usage_seconds_total{pod=~"$pod"}[5m])
-              * on (pod) group_left (zone) count by (pod, zone) (up{job="$service", zone=~"$zone"})
-            legend: "{{pod}} ({{zone}})"
+  all-means-the-options: {python: service_zone_pod_drilldown.solve}
+  wildcard-and-a-join: {like: all-means-the-options}
 mistakes:
-  wildcard-forgets-the-zone:
-    like: all-means-the-options
-    given:
-      but:
-        variables: {pod: {allValue: .*}}
-        panels: {cpu: {expr: 'sum by (pod) (rate(container_cpu_usage_seconds_total{container="$service", pod=~"$pod"}[5m]))'}}
-    fails: pods
-  zone-on-a-metric-without-it:
-    like: all-means-the-options
-    given: {but: {panels: {cpu: {expr: 'sum by (pod) (rate(container_cpu_usage_seconds_total{zone=~"$zone", pod=~"$pod"}[5m]))'}}}}
-    fails: pods
-  zones-of-every-service:
-    like: all-means-the-options
-    given: {but: {variables: {zone: {query: "label_values(up, zone)"}}}}
-    fails: zone
-  stores-among-the-services:
-    like: all-means-the-options
-    given: {but: {variables: {service: {query: "label_values(up, service)"}}}}
-    fails: service
-  times-up:
-    like: all-means-the-options
-    given:
-      but:
-        panels:
-          zones: {expr: 'sum by (zone) (rate(container_cpu_usage_seconds_total{pod=~"$pod"}[5m]) * on (pod) group_left (zone) up)'}
-    fails: zones
+  wildcard-forgets-the-zone: {like: all-means-the-options, fails: pods}
+  zone-on-a-metric-without-it: {like: all-means-the-options, fails: pods}
+  zones-of-every-service: {like: all-means-the-options, fails: zone}
+  stores-among-the-services: {like: all-means-the-options, fails: service}
+  times-up: {like: all-means-the-options, fails: zones}

@@ -24,41 +24,8 @@ checks:
 may_change:
   - {kind: dashboard, uid: http-services}
 solutions:
-  traceql:
-    given:
-      but: {}
-      edit:
-        dashboard: HTTP services
-        panels:
-          new:
-            title: <title>
-            type: table
-            source: tempo
-            target:
-              queryType: traceql
-              query: '{resource.service.name="$service" && kind=server && duration > <slow>ms}'
-    steps:
-      - keep: {fill: '{$slow, $title}'}
-      - use: dashboards-edit
-  search-builder:
-    like: traceql
-    given:
-      but:
-        panels:
-          new:
-            target:
-              queryType: traceqlSearch
-              query: null
-              limit: 10
-              filters:
-                - {id: service-name, scope: resource, tag: service.name, operator: "=", value: [$service], valueType: string}
-                - {id: min-duration, tag: duration, operator: ">", value: <slow>ms, valueType: duration}
+  traceql: {python: slow_traces_table.solve}
+  search-builder: {like: traceql}
 mistakes:
-  whole-trace-duration:
-    like: traceql
-    given: {but: {panels: {new: {target: {query: '{resource.service.name="$service" && traceDuration > <slow>ms}'}}}}}
-    fails: panel
-  any-slow-span-in-the-trace:
-    like: traceql
-    given: {but: {panels: {new: {target: {query: '{resource.service.name="$service"} && {duration > <slow>ms}'}}}}}
-    fails: panel
+  whole-trace-duration: {like: traceql, fails: panel}
+  any-slow-span-in-the-trace: {like: traceql, fails: panel}

@@ -47,83 +47,13 @@ checks:
 may_change:
   - {kind: dashboard, uid: purchase-funnel}
 solutions:
-  instant:
-    given:
-      but: {}
-      collectors: ""
-      any_wording: true
-      edit:
-        dashboard: Purchase funnel
-        panels:
-          new: &stat
-            title: <title>
-            type: stat
-            source: loki
-            expr: sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__range]))
-            target: {queryType: instant}
-            unit: currency<currency>
-          mean:
-            <<: *stat
-            title: Average charge
-            expr: avg_over_time(<charges> | currency="<currency>" | unwrap amount [$__range]) by (currency)
-          tenants:
-            <<: *stat
-            title: Top tenants
-            type: bargauge
-            expr: topk(3, sum by (tenant) (sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__range])))
-            legend: "{{tenant}}"
-    steps:
-      - logql: '{service_name=~".+"} |= "amount=" |= "currency="'
-        from: $($now - 600)
-        to: $(now)
-        limit: 1
-        keep:
-          wording: |
-            if $any_wording then "amount=" else .[0].line | capture(" : (?<text>.*?) method=").text end
-          fill: |
-            {$title, $currency,
-             charges: "{service_name=\"\(.[0].labels.service_name)\", collector=~\"\($collectors)\"} |= \"\($wording)\" | logfmt"}
-      - use: dashboards-edit
-  total-of-the-steps:
-    like: instant
-    given:
-      but:
-        panels:
-          new:
-            expr: &steps sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto]))
-            target: {queryType: range}
-            more: {options: {reduceOptions: {calcs: [sum]}}}
+  instant: {python: takings_over_the_range.solve}
+  total-of-the-steps: {like: instant}
 mistakes:
-  last-step-only:
-    like: instant
-    given: {but: {panels: {new: {expr: *steps, target: {queryType: range}}}}}
-    fails: total
-  todays-wording-only: {like: instant, given: {any_wording: false}, fails: total}
-  every-line-a-charge: {like: instant, given: {collectors: .*}, fails: total}
-  fixed-day:
-    like: instant
-    given: {but: {panels: {new: {expr: 'sum(sum_over_time(<charges> | currency="<currency>" | unwrap amount [24h]))'}}}}
-    fails: total
-  every-currency:
-    like: instant
-    given: {but: {panels: {new: {expr: "sum(sum_over_time(<charges> | unwrap amount [$__range]))"}}}}
-    fails: total
-  mean-of-the-last-step:
-    like: instant
-    given:
-      but:
-        panels:
-          mean:
-            expr: avg_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto]) by (currency)
-            target: {queryType: range}
-    fails: mean
-  top-three-of-each-step:
-    like: instant
-    given:
-      but:
-        panels:
-          tenants:
-            expr: topk(3, sum by (tenant) (sum_over_time(<charges> | currency="<currency>" | unwrap amount [$__auto])))
-            target: {queryType: range}
-            more: {options: {reduceOptions: {calcs: [sum]}}}
-    fails: tenants
+  last-step-only: {like: instant, fails: total}
+  todays-wording-only: {like: instant, fails: total}
+  every-line-a-charge: {like: instant, fails: total}
+  fixed-day: {like: instant, fails: total}
+  every-currency: {like: instant, fails: total}
+  mean-of-the-last-step: {like: instant, fails: mean}
+  top-three-of-each-step: {like: instant, fails: tenants}
