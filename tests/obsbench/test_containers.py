@@ -27,6 +27,7 @@ from tests.obsbench.runs import ledger, model_args, read_all, run, run_args, sol
 from tests.obsbench.test_resume import wait_for
 from tests.scripted_model import call, is_test_message, say, scripted_model, tool_results
 from tests.support import OBSBENCH, PACK, clean_env, obsbench, program
+from tests.tasks.packs import GOOD, python_pack
 
 HARBOR = Path(sys.executable).with_name("harbor")
 # One worker: these share image builds, and each checks that the engine is left as it was found.
@@ -175,13 +176,13 @@ def test_a_provider_is_refused_when_it_declares_no_allowlist_with_compose():
 
 
 def test_plain_harbor_runs_an_export_on_real_prometheus_and_report_reads_its_job(tmp_path, in_docker):
+    (pack := tmp_path / "pack").mkdir()
+    (python_pack(pack) / "metrics" / "in-steps.yaml").write_text(GOOD)
     done = obsbench(
         "export",
         tmp_path / "out",
         "--tasks-from",
-        PACK,
-        "--task",
-        "request-count",
+        pack,
         "--offline",
         "--stack",
         "prometheus",

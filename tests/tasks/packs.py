@@ -6,6 +6,22 @@ from obsbench_tasks.catalog import select
 from tests.support import PACK
 
 GOOD = (PACK / "metrics" / "request-count.yaml").read_text()
+SCRIPTS = """solutions:
+  count: {python: counting.solve}
+mistakes:
+  halved: {like: count, given: {share: 0.5}, fails: requests}
+  doubled: {like: count, fails: requests}
+"""
+SOLUTION = """from .._helpers.totals import total
+
+
+def solve(client, service, variant, share=1):
+    requests = total(client, service)
+    return {"requests": round(requests * share * (2 if variant == "doubled" else 1))}
+"""
+HELPER = """def total(client, service):
+    return client.prometheus.value(f'sum(increase(http_requests_total{{service="{service}"}}[1h]))')
+"""
 
 
 def write_pack(folder, old="", new="", **others):
@@ -15,6 +31,14 @@ def write_pack(folder, old="", new="", **others):
         path = folder / ("_routines" if name.startswith("use_") else "metrics") / f"{name}.yaml"
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(text.encode())
+    return folder
+
+
+def python_pack(folder, solution=SOLUTION, helper=HELPER, scripts=SCRIPTS):
+    write_pack(folder, GOOD, GOOD[: GOOD.index("solutions:")].replace("format: 1", "format: 2") + scripts)
+    (folder / "_helpers").mkdir(exist_ok=True)
+    (folder / "_helpers" / "totals.py").write_bytes(helper.encode())
+    (folder / "metrics" / "counting.py").write_bytes(solution.encode())
     return folder
 
 

@@ -18,38 +18,14 @@ from obsbench_tasks.proof import applicable, oracle_program
 from obsbench_tasks.solving import budget, functions, program_of
 from tests.commands import invoke
 from tests.support import needs_sandbox
-from tests.tasks.packs import GOOD, problems, write_pack
+from tests.tasks.packs import HELPER, SCRIPTS, SOLUTION, problems, python_pack
 
-SCRIPTS = """solutions:
-  count: {python: counting.solve}
-mistakes:
-  halved: {like: count, given: {share: 0.5}, fails: requests}
-  doubled: {like: count, fails: requests}
-"""
-SOLUTION = """from .._helpers.totals import total
-
-
-def solve(client, service, variant, share=1):
-    requests = total(client, service)
-    return {"requests": round(requests * share * (2 if variant == "doubled" else 1))}
-"""
-HELPER = """def total(client, service):
-    return client.prometheus.value(f'sum(increase(http_requests_total{{service="{service}"}}[1h]))')
-"""
 # Ways to files, the wall clock, or this process's other modules.
 WAYS_OUT = {
     *("builtins", "ctypes", "gc", "glob", "http", "importlib", "inspect", "io", "os", "pathlib", "pickle"),
     *("pkgutil", "runpy", "socket", "subprocess", "sys", "time", "traceback", "zipfile"),
 }
 BARRED_NAMES = {"__import__", "__builtins__", "eval", "exec", "globals", "open"}
-
-
-def python_pack(folder, solution=SOLUTION, helper=HELPER, scripts=SCRIPTS):
-    write_pack(folder, GOOD, GOOD[: GOOD.index("solutions:")].replace("format: 1", "format: 2") + scripts)
-    (folder / "_helpers").mkdir(exist_ok=True)
-    (folder / "_helpers" / "totals.py").write_bytes(helper.encode())
-    (folder / "metrics" / "counting.py").write_bytes(solution.encode())
-    return folder
 
 
 def answer_of(folder):
