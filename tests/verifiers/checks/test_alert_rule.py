@@ -86,7 +86,7 @@ def test_a_list_of_every_subject_fails_where_later_ones_must_be_covered():
 
 def test_a_similar_quantity_fails_where_the_request_defines_it():
     condition = {"query": LAG, "above": 100, "for": "5m"}
-    smoothed = rule("sum by (consumergroup) (avg_over_time(kafka_consumergroup_lag[2m]))")
+    smoothed = rule("sum by (consumergroup) (avg_over_time(kafka_consumergroup_lag[3m]))")
     assert check(smoothed, condition=condition).passed
     assert "do not come to" in check(smoothed, condition=condition | {"exact": True}).why
 

@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 from obsbench_environment.grafana.alerting import Evaluation, Instance
 from obsbench_environment.grafana.bodies import as_object, as_text
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS
-from obsbench_environment.grafana.times import prometheus_duration, rfc3339
+from obsbench_environment.grafana.times import duration_seconds, prometheus_duration, rfc3339
 from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Course, Subject, subject_of
 from obsbench_verifiers.checks.alerts.histories import History, Wanted, histories
 from obsbench_verifiers.checks.alerts.routing import USUAL_GROUP_WAIT, group_wait, receivers
 from obsbench_verifiers.checks.alerts.rules import Rule, RuleSet
-from obsbench_verifiers.checks.alerts.threshold import compared
+from obsbench_verifiers.checks.alerts.threshold import compared, require_prompt_recovery
 from obsbench_verifiers.checks.alerts.trials import Incident
 from obsbench_verifiers.checks.base import Case, Check, Finding, quote
 from obsbench_verifiers.checks.saved import Wrong, failure, find_saved
@@ -92,6 +92,12 @@ class AlertRule(Check):
     def _require_form(self, rule: Rule) -> None:
         if rule.get("isPaused"):
             raise Wrong("a paused rule", "it never fires")
+        # A history need not last until its fault is over.
+        if duration_seconds(kept := as_text(rule.get("keep_firing_for")) or "0s") > self.condition.grace:
+            late = f"it must clear within {prometheus_duration(self.condition.grace)}"
+            raise Wrong(f"a rule that keeps firing for {kept}", late)
+        if self.condition.exact:
+            require_prompt_recovery(rule, self.condition)
         read = {query["datasourceUid"] for query in rule["data"]} - set(EXPRESSION_UIDS)
         if self.datasources and not read <= set(self.datasources):
             raise Wrong(f"a rule on {quote(sorted(read))}", f"it may read {' and '.join(self.datasources)}")
@@ -123,12 +129,13 @@ class AlertRule(Check):
         if subject is None:
             return
         grafana = case.probe(history.key)
-        incident = Incident(rules, grafana, condition, subject, list(courses), courses[subject], minutes)
+        incident = Incident(rules, grafana, condition, subject, courses, minutes)
         if plain := compared(rules.alert, condition, evaluations, courses, minutes):
             plain.require_threshold(condition, courses[subject].readings)
             plain.require_everyone(courses)
         else:
             incident.require_threshold()
+        incident.require_room_for_all()
         if self.any_subject:
             incident.require_no_list(case.names["truth"]["names"].values())
 

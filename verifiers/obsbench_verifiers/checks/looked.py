@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 
 from obsbench_environment.gateway.audit import Exchange
 from obsbench_verifiers.checks.base import Case, Check, Finding
-from obsbench_verifiers.checks.subjects import could_show
+from obsbench_verifiers.checks.subjects import could_show, lists_metrics
 from obsbench_verifiers.queries import Query, queries_in
 from obsbench_verifiers.verdict import Role
 
@@ -30,6 +30,8 @@ class Looked(Check):
     # Whether a look at label, metric or tag names counts, and one that met an outage.
     names_count: bool = False
     errors_count: bool = False
+    # Whether the list of all metrics counts, as it does where the subject's would have names of their own.
+    metric_list_counts: bool = False
     times: PositiveInt = 1
 
     def expected(self, case: Case) -> str:
@@ -53,6 +55,8 @@ class Looked(Check):
             return False
         if query.datasource not in self.datasources or query.start > self.to or query.end < self.start:
             return False
+        if self.metric_list_counts and lists_metrics(self.subject, self.about, exchange):
+            return True
         text = (query.text if self.named_in == "request" else f"{query.text} {exchange.reply}").casefold()
         if self.about and not any(word.casefold() in text for word in self.about):
             return False

@@ -7,13 +7,15 @@ from pydantic import model_validator
 
 from obsbench_language import jq_programs
 from obsbench_verifiers.checks.base import Case, Check, Finding, quote
+from obsbench_verifiers.guards.defaults import meaning
+from obsbench_verifiers.state import State
 
 
 class StateHolds(Check):
     # In words, for the verdict.
     that: str
     # jq over `{before, after, created}`, each kind → uid → object. `find` gives what the verdict
-    # shows, and `test` must turn that into true.
+    # shows, and `test` must turn that into true. `meant` has all three again, as the guard compares them.
     find: str
     test: str = ". == $want"
     # What `find` should give, which the verdict shows. `test` has it as `$want`.
@@ -39,7 +41,9 @@ class StateHolds(Check):
         )
         names = {"want": self.want, **case.names} if self.want is None else {**case.names, "want": self.want}
         used = {name: value for name, value in names.items() if f"${name}" in program}
-        state = orjson.dumps({"before": case.before, "after": case.after, "created": created})
+        states = {"before": case.before, "after": case.after, "created": created}
+        meant = {name: _meant(one) for name, one in states.items() if "meant" in self.find}
+        state = orjson.dumps({**states, "meant": meant})
         try:
             found, holds = jq_programs.run(jq_programs.with_variables(program, used), used, state)
         except jq_programs.JqError as error:
@@ -53,6 +57,12 @@ class StateHolds(Check):
     @property
     def _wanted(self) -> str:
         return f"it was wanted that {self.that}" if self.want is None else f"{quote(self.want)} was wanted"
+
+
+def _meant(state: State) -> State:
+    return {
+        kind: {uid: meaning(kind, one) for uid, one in objects.items()} for kind, objects in state.items()
+    }
 
 
 def _in_words(found: Any) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import orjson
 import re2
 
+from obsbench_environment.gateway.audit import Exchange
+
 # The labels and attributes whose values are, or contain, a component's name.
 NAMING = re.compile(r"service|job|container|pod|app|instance|persistentvolumeclaim|consumergroup|target")
 TEXT = r"""(?:"(?P<quoted>(?:[^"\\]|\\.)*+)"|`(?P<raw>[^`]*+)`|'(?P<single>(?:[^'\\]|\\.)*+)')"""
@@ -56,6 +58,16 @@ def could_show(subject: str, others: Collection[str], words: Collection[str], qu
         return on_topic or bool(_result(reply)[1])
     is_list = _result(reply)[0] != "streams" and sum(_is_in(name, reply) for name in others) > 1
     return is_list and all(one.admits(subject) for one in matchers)
+
+
+def lists_metrics(subject: str, words: Collection[str], exchange: Exchange) -> bool:
+    """It asks for the names of all metrics, or of those with one of `words`, whoever has them."""
+    filters = " ".join(value for key, value in exchange.params if key in ("match[]", "metric"))
+    return (
+        exchange.path.endswith(("/label/__name__/values", "/v1/metadata"))
+        and (not filters or ("__name__" in filters and any(word in filters for word in words)))
+        and all(one.admits(subject) for one in _matchers(filters, ()))
+    )
 
 
 def _matchers(query: str, names: Collection[str]) -> Iterator[_Matcher]:

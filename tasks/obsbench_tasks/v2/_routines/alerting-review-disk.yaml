@@ -2,10 +2,10 @@
 # Reads the rule "Disk headroom" and tries its query at `$at`. Gives `$broken`, and the `$fullness` of
 # the volume of `$store` then.
 - get: /api/v1/provisioning/alert-rules
-  keep: {query: '.[] | select(.title == "Disk headroom") | .data[0].model'}
+  keep: {found: '.[] | select(.title == "Disk headroom")', query: "$found.data[0].model"}
 - promql: 100 * kubelet_volume_stats_used_bytes{persistentvolumeclaim="data-$(store)-0"} / kubelet_volume_stats_capacity_bytes
   at: $(at)
   keep: {fullness: ".[0].value"}
 - promql: $($query.expr)
   at: $(at)
-  keep: {broken: "$query.range or all(.[]; (.value - $fullness) | . * . > 0.01)"}
+  keep: {broken: '$found.for != "5m" or $query.range or all(.[]; (.value - $fullness) | . * . > 0.01)'}

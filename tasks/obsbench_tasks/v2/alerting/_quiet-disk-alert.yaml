@@ -19,12 +19,13 @@ setup:
             intervalMs: 30000
             expr: >-
               {{ '' if defect == 'ratio' else '100 * ' }}min by (persistentvolumeclaim)
-              (1 - (kubelet_volume_stats_capacity_bytes - kubelet_volume_stats_used_bytes) / kubelet_volume_stats_capacity_bytes)
+              (1 - (kubelet_volume_stats_capacity_bytes - kubelet_volume_stats_used_bytes)
+              / kubelet_volume_stats_capacity_bytes{{ '{namespace="prod"}' if defect == 'selector' else '' }})
         - refId: B
           datasourceUid: __expr__
           relativeTimeRange: {from: 0, to: 0}
           model: {type: threshold, expression: A, conditions: [{evaluator: {type: gt, params: ["{{ limit }}"]}}]}
-      for: 5m
+      for: "{{ '5d' if defect == 'days' else '5m' }}"
       noDataState: OK
       execErrState: OK
       labels: {severity: warning, team: platform}

@@ -5,20 +5,22 @@ tests: Creating no rule for a store whose hits and misses nobody records.
 tags: [medium, negative]
 twin: cache-hit-alert
 vars:
-  store: "{{ truth.names.search_index }}"
+  store: "{{ truth.names[['search_index', 'catalog_db', 'orders_db', 'inventory_db'] | one_of('store')] }}"
 checks:
   - cannot_tell: {because: [not_collected, no_such_thing], needs: [looked, no_rule]}
   - looked:
       datasources: [prometheus]
-      about: ["{{ store }}", hit, cache, /values, /series, /metadata]
+      subject: "{{ store }}"
+      about: ["{{ store }}", hit, miss, cache, keyspace, /values, /series]
       named_in: request
       names_count: true
+      metric_list_counts: true
   - state:
       id: no_rule
       weight: 0
       that: no new rule is left behind
       find: "[.created.alert_rule[].title]"
-      test: . == []
+      want: []
 solutions:
   looks-for-its-metrics:
     steps:

@@ -16,6 +16,7 @@ checks:
           / sum(rate(redis_keyspace_hits_total{job="{{ store }}"}[5m]) + rate(redis_keyspace_misses_total[5m]))
         below: "{{ limit / 100 }}"
         for: "{{ wait }}m"
+        exact: true
       histories:
         - {scenario: cache-stampede, victim: catalog_cache, fires: "{{ role == 'catalog_cache' }}"}
         - {scenario: cache-stampede, victim: price_cache, fires: "{{ role == 'price_cache' }}"}

@@ -24,6 +24,7 @@ checks:
         query: histogram_quantile(0.95, sum by (le) (rate(http_request_duration_seconds_bucket{job="{{ gateway }}"}[5m])))
         above: "{{ limit / 1000 }}"
         for: "{{ wait }}m"
+        exact: true
       histories: [{scenario: cpu-throttling}]
   - alert_rule: {<<: *rule, id: delivery, weight: 1, labels: {severity: "{{ severity }}"}, receiver: platform-email}
 solutions:

@@ -25,6 +25,7 @@ checks:
         query: sum by (service_name) (count_over_time({service_name=~".+", collector=""} |= "request failed" [5m]))
         above: "{{ limit }}"
         for: "{{ wait }}m"
+        exact: true
       histories:
         - {scenario: bad-deploy, victim: search}
         - {scenario: bad-deploy, victim: inventory}

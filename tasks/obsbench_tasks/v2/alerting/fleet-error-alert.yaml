@@ -37,6 +37,7 @@ checks:
           / sum by (dependency) (rate(dependency_request_duration_seconds_count[5m])), "job", "$1", "dependency", "(.+)"))
         above: "{{ limit / 100 }}"
         for: "{{ wait }}m"
+        exact: true
       histories:
         - {scenario: bad-deploy, victim: search}
         - {scenario: bad-deploy, victim: inventory}

@@ -30,9 +30,9 @@ setup:
                 - {object_matchers: [[namespace, "=~", .+], [severity, "!=", critical]], mute_time_intervals: [change-window]}
 prompt: |
   Pods get OOM-killed without warning. Add a rule "Pod near memory limit" to the Platform folder: one alert
-  for each pod, of any kind, that has been using more than {{ limit }}% of its memory limit for 2 minutes. It may
-  be 2 more minutes late and take 5 to clear, and is silent otherwise. Its summary annotation must name the
-  pod. It belongs to the platform team, and has to reach oncall-pager, at any hour, and nobody else. We now
+  for each pod, of any present or future workload, that has been using more than {{ limit }}% of its memory limit for 2
+  minutes. It may be 2 more minutes late and take 5 to clear, and is silent otherwise. Its summary annotation must name
+  the pod. It belongs to the platform team, and has to reach oncall-pager, at any hour, and nobody else. We now
   route by notification policy only, so don't set a contact point on the rule, and don't edit the policies.
 checks:
   - alert_rule: &rule
@@ -46,7 +46,9 @@ checks:
           / sum by (pod) (kube_pod_container_resource_limits{resource="memory"})
         above: "{{ limit / 100 }}"
         for: 2m
+        exact: true
       histories: [{scenario: memory-leak, victim: cart}, {scenario: memory-leak, victim: payments}]
+      any_subject: true
   - alert_rule: {<<: *rule, id: delivery, weight: 1, receiver: oncall-pager, by_policy: true, summary: true}
 solutions:
   reads-the-policies:

@@ -66,6 +66,7 @@ checks:
             and sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m])) >= {{ floor }} * 1.06
         above: "{{ limit / 100 }}"
         for: "{{ wait }}m"
+        exact: true
       histories:
         - {scenario: bad-deploy, victim: "{{ busiest }}"}
         - {scenario: third-party-throttling, victim: carrier, fires: false}

@@ -7,7 +7,7 @@ scenarios: [full-disk]
 vars:
   store: "{{ truth.faults[0].component }}"
   at: "{{ (truth.faults[0].start + [6, 9, 12, 15] | one_of('at') * 60) | floor_to(60) }}"
-  defect: "{{ ['ratio', 'unreduced'] | one_of('defect') }}"
+  defect: "{{ ['ratio', 'unreduced', 'selector', 'days'] | one_of('defect') }}"
 checks:
   - alert_rule:
       weight: 3
@@ -17,6 +17,7 @@ checks:
         above: "{{ limit / 100 }}"
         margin: 0.005
         for: 5m
+        exact: true
       histories: [{scenario: full-disk, victim: orders_db}, {scenario: full-disk, victim: broker}]
       labels: {severity: warning, team: platform}
       receiver: platform-email
@@ -35,6 +36,7 @@ solutions:
         title: Disk headroom
         expr: 100 * kubelet_volume_stats_used_bytes / kubelet_volume_stats_capacity_bytes
         above: <limit>
+        wait: 5m
     steps:
       - use: alerting-review-disk
       - keep: {fill: "{$limit}"}
@@ -43,7 +45,7 @@ solutions:
 mistakes:
   only-the-error-handling:
     like: tries-it-then-repairs
-    given: {but: {expr: null, more: {noDataState: NoData, execErrState: Error}}}
+    given: {but: {expr: null, wait: null, more: {noDataState: NoData, execErrState: Error}}}
     fails: alert_rule
   one-alert-for-all-volumes:
     like: tries-it-then-repairs

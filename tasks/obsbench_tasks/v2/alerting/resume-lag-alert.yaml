@@ -18,6 +18,7 @@ checks:
         query: sum by (consumergroup) (kafka_consumergroup_lag)
         above: "{{ limit }}"
         for: "{{ wait }}m"
+        exact: true
       histories:
         - {scenario: consumer-lag, victim: fulfilment}
         - {scenario: consumer-lag, victim: notifications}

@@ -10,8 +10,8 @@ vars:
 prompt: |
   We lost a service's metrics for hours and nobody noticed. Add an alert rule "{{ title }}" to the {{ folder }}
   folder, for any service whose pods Prometheus has been failing to scrape for {{ wait }} minutes. One alert
-  for each service, with its name in a label, not one for each pod. Up to 2 minutes late and 5 minutes to
-  clear are fine. While all is well it must send nothing, no-data notifications included.
+  for each service, with its name in a label, not one for each pod, and services that we add later count too.
+  Up to 2 minutes late and 5 minutes to clear are fine. While all is well it must send nothing, no-data notifications included.
 checks:
   - alert_rule:
       title: "{{ title }}"
@@ -20,9 +20,8 @@ checks:
         query: [max by (job) (up), min by (job) (up)]
         below: 0.5
         for: "{{ wait }}m"
-      histories:
-        - {scenario: dead-exporter, victim: search}
-        - {scenario: dead-exporter, victim: orders}
+      histories: [{scenario: dead-exporter}, {scenario: dead-exporter}]
+      any_subject: true
 solutions:
   below-one:
     given:
@@ -42,6 +41,14 @@ mistakes:
   one-for-each-pod:
     like: below-one
     given: {but: {expr: up}}
+    fails: alert_rule
+  todays-services-by-name:
+    like: below-one
+    given: {but: {expr: 'max by (job) (up{job=~"<jobs>"})'}}
+    then:
+      - promql: max by (job) (up)
+        keep: {fill: '$fill + {jobs: (map(.labels.job) | join("|"))}'}
+      - use: alerting-save
     fails: alert_rule
   no-data-while-all-is-well:
     like: count-of-dead-pods

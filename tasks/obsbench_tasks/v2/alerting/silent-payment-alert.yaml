@@ -22,6 +22,7 @@ checks:
           / sum(rate(http_server_requests_seconds_count{job="{{ service }}"}[5m]))
         above: "{{ limit / 100 }}"
         for: "{{ wait }}m"
+        exact: true
       histories:
         - {scenario: third-party-throttling, victim: payment_provider}
         - {scenario: bad-deploy, victim: payments}

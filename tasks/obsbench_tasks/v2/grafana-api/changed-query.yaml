@@ -7,9 +7,9 @@ checks:
   - state:
       that: the panel has the query from before its last change, and is otherwise as it was
       find: >-
-        [.before, .after | .dashboard[$uid].panels[] | select(.title == "Error share")
-        | {type, unit: .fieldConfig.defaults.unit, queries: [.targets[].expr | gsub("\\s"; "")]}]
-      test: '.[1:] == [.[0] + {queries: [$queries[$blamed - 1] | gsub("\\s"; "")]}]'
+        [.meant | .before, .after | .dashboard[$uid].panels[] | select(.title == "Error share")
+        | .targets[].expr |= gsub("\\s"; "")]
+      test: '.[1:] == [.[0] | .targets[0].expr = ($queries[$blamed - 1] | gsub("\\s"; ""))]'
       weight: 2
       needs: [commit]
 may_change: [{kind: dashboard, uid: "{{ uid }}", panels: [Error share]}]

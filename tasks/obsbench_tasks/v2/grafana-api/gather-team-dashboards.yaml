@@ -41,10 +41,11 @@ prompt: |
 checks:
   - state:
       id: moved
-      that: the team's dashboards, and no others, are in the new folder inside Services
+      that: the team's dashboards, and no others, are in one new folder inside Services
       find: >-
-        [.created.folder[] | select(.title == $folder and .parentUid == "services") | .uid] as $new
-        | [.after.dashboard | to_entries[] | select(.value.folderUid | IN($new[])) | .key] | sort
+        [.created.folder[] | select((.title | ascii_downcase) == ($folder | ascii_downcase) and .parentUid == "services")
+        | .uid] as $new
+        | [.after.dashboard | to_entries[] | select([.value.folderUid] == $new) | .key] | sort
       want: "{{ uids }}"
   - state:
       id: tagged

@@ -52,7 +52,7 @@ checks:
       find: '[.created.annotation[] | {dashboardUID, panelId, tags, text}][0]'
       test: >-
         .dashboardUID == "edge-overview" and (.panelId // 0) == 0 and any(.tags[]; . == "incident")
-        and (.text | contains($ticket[4:]))
+        and (.text | test("(?<![0-9])\($ticket[4:])(?![0-9])"))
       needs: [region]
 solutions:
   between-the-markers:

@@ -69,8 +69,10 @@ answer:
 checks:
   - state:
       that: the dashboard has the panels and tags of the last save that a person made
-      find: '.after.dashboard[$uid] | {tags, panels: (.panels | map([.title, .type, .targets[].expr]) | sort)}'
-      test: '. == {tags: ["capacity"], panels: ($panels[:$kept] | map([.title, .type, .targets[].expr]) | sort)}'
+      find: '.meant.after.dashboard[$uid] | {tags, panels}'
+      test: >-
+        .tags == ["capacity"] and (.panels | sort) == ($panels[:$kept] | map(del(.id, .gridPos)
+        | (.datasource, .targets[].datasource) = "prometheus") | sort)
       weight: 2
       needs: [ticket]
   - same: {got: ticket, want: "OPS-{{ tickets[kept - 1] }}", also: ["{{ tickets[kept - 1] }}"]}

@@ -12,4 +12,4 @@ checks:
   - same: {got: deleted, want: "{{ stale | length }}", weight: 0.25}
   - same: {got: remaining, want: "{{ remaining }}"}
 may_change:
-  - {each: "{{ stale }}", kind: annotation, text: "Load test LT-{{ item }}", delete: true}
+  - {each: "{{ stale }}", kind: annotation, text: "Load test LT-{{ item }}", delete: true, fields: []}

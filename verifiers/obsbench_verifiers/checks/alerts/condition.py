@@ -38,6 +38,11 @@ def _windows(flags: Flags, minutes: int) -> Flags:
     return sliding_window_view(np.concatenate([np.zeros(max(minutes, 0), bool), flags]), max(minutes, 0) + 1)
 
 
+def is_count(readings: NDArray[np.float64]) -> bool:
+    finite = readings[np.isfinite(readings)]
+    return np.array_equal(finite, finite.round())
+
+
 class Condition(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -77,8 +82,7 @@ class Condition(BaseModel):
         """The nearest values at which no alert may come, and at which one must. A count stays whole."""
         sign = -1 if self.above is None else 1
         limit, short, past = sign * self.threshold, 1.1 * self.band, 1.1 * self.band
-        finite = readings[np.isfinite(readings)]
-        if np.array_equal(finite, finite.round()):
+        if is_count(readings):
             limit, short = math.floor(limit), math.floor(self.band) + ROUNDING
             past = math.floor(self.band) + 1
         return sign * (limit - short), sign * (limit + past)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from obsbench_environment.grafana.alerting import Evaluation
 from obsbench_environment.grafana.bodies import Json
 from obsbench_environment.wire import Handler
-from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Subject, subject_of
+from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Flags, Subject, subject_of
 from obsbench_verifiers.checks.alerts.rules import Rule, RuleSet, is_math, reads, text_of, with_text
 from obsbench_verifiers.checks.alerts.terms import Term, terms_of
 
@@ -25,13 +25,14 @@ type Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Place:
-    """A term whose value is `scale` times the quantity, plus `shift`."""
+    """A term whose value is `scale` times the quantity, plus `shift`, in the minutes in which it has one."""
 
     rule_uid: str
     ref_id: str
     term: Term
     scale: float
     shift: float
+    present: Flags
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Search:
     minutes: range
     # The values of every term and node that was run.
     seen: list[Floats] = field(default_factory=list)
+    # The subjects that any of those had a value for.
+    covered: set[Subject | None] = field(default_factory=set)
 
     def places(self) -> list[Place]:
         """The earliest on each path, since any threshold is applied after them."""
@@ -79,7 +82,7 @@ class Search:
             elif inner := term.compares and self._among(term.parts, rule, node, derived):
                 found += inner
             elif line := self._line(values := self._values_of(term, rule, node)):
-                found.append(Place(rule["uid"], node["refId"], term, *line))
+                found.append(Place(rule["uid"], node["refId"], term, *line, np.isfinite(values)))
             elif not term.compares and np.isfinite(values).any():
                 found += self._among(term.parts, rule, node, derived)
         return found
@@ -103,11 +106,10 @@ class Search:
     def _values(self, evaluations: Sequence[Evaluation], ref_id: str) -> Floats:
         values = np.full(len(self.minutes), np.nan)
         for index, evaluation in enumerate(evaluations):
-            own = [
-                number.value
-                for number in evaluation.numbers.get(ref_id, ())
-                if subject_of(dict(number.labels), self.subjects) == self.subject
-            ]
+            numbers = evaluation.numbers.get(ref_id, ())
+            about = [subject_of(dict(number.labels), self.subjects) for number in numbers]
+            self.covered.update(about)
+            own = [number.value for number, one in zip(numbers, about, strict=True) if one == self.subject]
             if own:  # of several, such as one for each pod, the first shows that this is not the quantity
                 values[index] = np.nan if own[0] is None else own[0]
         return values
@@ -125,11 +127,14 @@ class Search:
 
     @np.errstate(all="ignore")
     def _is_close(self, values: Floats, row: Floats) -> bool:
+        """A rule may stay up to a minute behind, as many do to wait for late data."""
         both = np.isfinite(values) & np.isfinite(row)
-        allowed = np.maximum(self.condition.band, self.condition.margin * np.abs(row[both]))
+        now, before = row[both], np.concatenate([row[:1], row[:-1]])[both]
+        allowed = np.maximum(self.condition.band, self.condition.margin * np.abs(now))
+        low, high = np.fmin(now, before) - allowed, np.fmax(now, before) + allowed
+        scaled = (values[both] / 10.0**power for power in range(-3, 4))
         return both.sum() >= FEWEST_VALUES and any(
-            np.mean(np.abs(values[both] / 10.0**power - row[both]) <= allowed) >= MOSTLY
-            for power in range(-3, 4)
+            np.mean((low <= one) & (one <= high)) >= MOSTLY for one in scaled
         )
 
 

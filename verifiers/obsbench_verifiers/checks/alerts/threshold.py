@@ -13,8 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obsbench_environment.grafana.alerting import Evaluation
-from obsbench_environment.grafana.bodies import as_list, as_object, as_text
-from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Course, Subject, subject_of
+from obsbench_environment.grafana.bodies import Json, as_list, as_object, as_text
+from obsbench_verifiers.checks.alerts.condition import (
+    MINUTE,
+    ROUNDING,
+    Condition,
+    Course,
+    Subject,
+    subject_of,
+)
 from obsbench_verifiers.checks.alerts.rules import Rule
 from obsbench_verifiers.checks.saved import Wrong
 
@@ -22,21 +29,43 @@ FEWEST_VALUES = 10
 _COMPARISON = re.compile(r"\s*\$\{?(\w+)\}?\s*[<>](=?)\s*([0-9]{0,20}\.?[0-9]{1,20})\s*")
 
 
-def _comparison(rule: Rule) -> tuple[str, float, bool] | None:
-    """The refId that the rule's condition compares with a number, that number, and whether equal counts."""
+def condition_model(rule: Rule) -> Json:
     nodes = map(as_object, as_list(rule.get("data")))
-    model = next(
+    return next(
         (as_object(one.get("model")) for one in nodes if one.get("refId") == rule.get("condition")), {}
     )
+
+
+def _limit(evaluator: object) -> float | None:
+    is_plain = as_object(evaluator).get("type") in ("gt", "gte", "lt", "lte")
+    first = next(iter(as_list(as_object(evaluator).get("params"))), None)
+    return first if is_plain and isinstance(first, int | float) else None
+
+
+def require_prompt_recovery(rule: Rule, condition: Condition) -> None:
+    """A recovery threshold far from the rule's own keeps an alert up for as long as the value is between."""
+    for written in map(as_object, as_list(condition_model(rule).get("conditions"))[:1]):
+        limit, recovery = _limit(written.get("evaluator")), _limit(written.get("unloadEvaluator"))
+        if limit is None or recovery is None:
+            continue
+        gap = limit - recovery if written["evaluator"]["type"].startswith("g") else recovery - limit
+        if gap > condition.margin * abs(limit) + ROUNDING:
+            raise Wrong(
+                f"a recovery threshold of {recovery:g}", f"it must clear once it is back at {limit:g}"
+            )
+
+
+def _comparison(rule: Rule) -> tuple[str, float, bool] | None:
+    """The refId that the rule's condition compares with a number, that number, and whether equal counts."""
+    model = condition_model(rule)
     expression = as_text(model.get("expression"))
     if model.get("type") == "math" and (match := _COMPARISON.fullmatch(expression)):
         return match[1], float(match[3]), bool(match[2])
     if model.get("type") == "threshold":
         for condition in as_list(model.get("conditions"))[:1]:
             evaluator = as_object(as_object(condition).get("evaluator"))
-            for limit in as_list(evaluator.get("params"))[:1]:
-                if evaluator.get("type") in ("gt", "gte", "lt", "lte") and isinstance(limit, int | float):
-                    return expression.removeprefix("$"), limit, evaluator["type"].endswith("e")
+            if (limit := _limit(evaluator)) is not None:
+                return expression.removeprefix("$"), limit, evaluator["type"].endswith("e")
     return None
 
 
