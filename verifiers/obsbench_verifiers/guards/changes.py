@@ -45,7 +45,7 @@ class Comparison:
 
     def _parts(self, kind: str, uid: str, version: Mapping[str, Any]) -> list[str]:
         old, new = meaning(kind, self.before[kind][uid]), meaning(kind, version)
-        permission, parts = self.permissions.on(kind, uid), []
+        permission, parts = self.permissions.on(kind, uid), list[str]()
         free = set(permission.fields or ()) if permission else set()
         if kind == "dashboard":
             parts += _changed_contents(old, new, permission)

@@ -34,7 +34,7 @@ _LIBRARY_KEYS = ("id", "title", "gridPos", "libraryPanel")
 def migrated(model: Json) -> Json:
     """With the dashboard's defaults and without its panels'. Steps before schema 41 are not run."""
     given = {key: value for key, value in model.items() if value is not None and key not in _NOT_KEPT}
-    board = DASHBOARD_DEFAULTS | given | {"schemaVersion": SCHEMA_VERSION}
+    board: Json = DASHBOARD_DEFAULTS | given | {"schemaVersion": SCHEMA_VERSION}
     for key in ("annotations", "templating"):
         board[key] = {"list": []} | _without_nulls(as_object(board.get(key)))
     board["templating"]["list"] = [_variable(one) for one in as_list(board["templating"]["list"])]

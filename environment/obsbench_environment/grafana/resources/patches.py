@@ -12,7 +12,7 @@ def patched(old: Json, request: Request) -> object:
     """No kind here has keys to merge lists by, so a strategic patch and an apply are plain merges."""
     form = request.headers.get("content-type", "")
     if "json-patch" in form:
-        return _with_operations(old, as_list(decode(request)))
+        return _with_operations(old, [as_object(one) for one in as_list(decode(request))])
     if "merge-patch" in form:
         return _merged(old, decode(request))
     if "apply-patch" in form:  # clients send JSON, which is YAML
@@ -32,14 +32,11 @@ def _merged(old: object, patch: object) -> object:
     }
 
 
-def _with_operations(old: Json, operations: list[object]) -> object:
+def _with_operations(old: Json, operations: list[Json]) -> object:
     """RFC 6902."""
     import jsonpatch
 
-    if (
-        len(operations) > MAX_OPERATIONS
-        or sum(as_object(one).get("op") == "copy" for one in operations) > MAX_COPIES
-    ):
+    if len(operations) > MAX_OPERATIONS or sum(one.get("op") == "copy" for one in operations) > MAX_COPIES:
         raise HttpError(413, f"a patch may have {MAX_OPERATIONS} operations, {MAX_COPIES} of them copies")
     try:
         result = jsonpatch.apply_patch(old, operations)

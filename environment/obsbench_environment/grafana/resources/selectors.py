@@ -21,5 +21,5 @@ def _holds(term: str, values: Mapping[str, str]) -> bool:
     if operator:
         return (values.get(key) == value) != (operator == "!=")
     if set_operator:
-        return (values.get(key) in map(str.strip, members.split(","))) == (set_operator == "in")
+        return (values.get(key) in [one.strip() for one in members.split(",")]) == (set_operator == "in")
     return (key in values) != bool(absent)

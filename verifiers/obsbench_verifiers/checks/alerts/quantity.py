@@ -133,7 +133,7 @@ class Search:
         allowed = np.maximum(self.condition.band, self.condition.margin * np.abs(now))
         low, high = np.fmin(now, before) - allowed, np.fmax(now, before) + allowed
         scaled = (values[both] / 10.0**power for power in range(-3, 4))
-        return both.sum() >= FEWEST_VALUES and any(
+        return len(now) >= FEWEST_VALUES and any(
             np.mean((low <= one) & (one <= high)) >= MOSTLY for one in scaled
         )
 
