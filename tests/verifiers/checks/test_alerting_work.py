@@ -4,7 +4,7 @@ import pytest
 
 from obsbench.episode import Episode
 from obsbench_environment.wire import Request
-from obsbench_verifiers.calls import PROXY
+from obsbench_language.calls import PROXY
 from obsbench_verifiers.evidence import Claim
 from tests.verifiers.checks.test_dashboard_work import filled, instance
 
