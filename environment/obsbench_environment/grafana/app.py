@@ -7,6 +7,7 @@ from functools import partial
 from obsbench_environment.grafana import annotations, dashboards, datasources, folders, instance, search
 from obsbench_environment.grafana.alerting import (
     contact_points,
+    exports,
     mute_timings,
     policies,
     preview,
@@ -34,6 +35,7 @@ _OBJECTS = Routes[Endpoint](
         *datasources.ROUTES,
         *folders.ROUTES,
         *annotations.ROUTES,
+        *exports.ROUTES,
         *provisioning.ROUTES,
         *ruler.ROUTES,
         *contact_points.ROUTES,

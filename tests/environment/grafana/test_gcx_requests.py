@@ -1,5 +1,7 @@
 """The request sequences that gcx sends, as read from its source."""
 
+import yaml
+
 from tests.environment.grafana.shop import LOKI, PROMETHEUS, rule
 
 DASHBOARDS = "/apis/dashboard.grafana.app/v1beta1/namespaces/default/dashboards"
@@ -184,3 +186,27 @@ def test_a_recording_rule_is_a_resource(client):
     push(client, RULES.replace("alertrules", "recordingrules"), resource("RecordingRule", "n", spec, "ops"))
     reply = client.get("/api/datasources/proxy/uid/prometheus/api/v1/query", query="loads")
     assert reply["data"]["result"][0]["value"][1] == "3"
+
+
+def test_routing_is_exported_as_provisioning_files(client):
+    base = "/api/v1/provisioning"
+    assert client.get(f"{base}/mute-timings/export", format="json") == {"apiVersion": 1}
+    night = {"name": "night", "time_intervals": [{"weekdays": ["sunday"]}]}
+    client.post(f"{base}/mute-timings", night, 201)
+    chat = {"uid": "c", "type": "slack", "settings": {"url": "https://chat.invalid"}}
+    client.post(f"{base}/contact-points", chat | {"name": "chat"}, 202)
+    tree = {"receiver": "chat", "routes": [{"mute_time_intervals": ["night"]}]}
+    client.expect(202, "PUT", f"{base}/policies", tree)
+
+    redacted = chat | {"settings": {"url": "[REDACTED]"}, "disableResolveMessage": False}
+    for path, key, item in (
+        ("mute-timings", "muteTimes", night),
+        ("mute-timings/night", "muteTimes", night),
+        ("policies", "policies", tree),
+        ("contact-points", "contactPoints", {"name": "chat", "receivers": [redacted]}),
+    ):
+        wanted = {"apiVersion": 1, key: [{"orgId": 1, **item}]}
+        assert client.get(f"{base}/{path}/export", format="json") == wanted
+        assert yaml.safe_load(client.send("GET", f"{base}/{path}/export").text) == wanted
+    client.expect(404, "GET", f"{base}/mute-timings/day/export")
+    client.expect(501, "GET", f"{base}/policies/export", format="hcl")

@@ -2,6 +2,7 @@
 
 import pytest
 
+import obsbench
 from obsbench.episode import Episode
 from obsbench_environment.wire import Request
 from obsbench_language.calls import PROXY
@@ -217,3 +218,31 @@ def test_which_looks_show_that_a_stores_hits_are_not_recorded(path, params, coun
         assert episode(Request.get(f"{PROXY}/prometheus/api/v1/{path}", params)).ok
         verdict, _ = episode.finish(Claim(final_message='{"cannot_tell": "not_collected"}'))
     assert verdict.passed == counts
+
+
+@pytest.mark.parametrize(
+    ("operations", "passes"), [(["create", "delete"], True), (["update"], False), (["create"], False)]
+)
+def test_mcp_grafana_gets_a_shorter_interval_only_by_replacing_the_rule(operations, passes):
+    def total(more):
+        return f'sum by (route) (increase(http_requests_total{{job="<gateway>"{more}}}[10m]))'
+
+    share = f"""100 * {total(', status=~"5.."')} / {total("")} and {total("")} >= <floor>"""
+    rule = {"title": "Route errors", "folder_uid": "platform", "rule_group": "every-minute", "org_id": 1}
+    rule |= {"condition": "C", "data": [query(share), OVER], "for": "<wait>m"}
+    rule |= {
+        "no_data_state": "OK",
+        "exec_err_state": "OK",
+        "labels": {"severity": "critical", "team": "platform"},
+    }
+    rule |= {"notification_settings": {"receiver": "oncall-pager"}}
+    old = {"rule_uid": "route-errors"}
+    arguments = filled(
+        {"create": rule, "update": rule | old, "delete": old}, instance("noisy-route-alert").shown
+    )
+    with obsbench.open_episode("noisy-route-alert", seed=1, harness="mcp") as episode:
+        for operation in operations:
+            result = episode.call("alerting_rules_write", {"operation": operation, **arguments[operation]})
+            assert not result.is_error, result.text
+        verdict = episode.finish({"cannot_tell": None})
+    assert verdict.passed == passes, verdict.checks

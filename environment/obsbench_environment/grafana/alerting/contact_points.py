@@ -51,9 +51,14 @@ def _redacted(point: Json) -> Json:
     }
 
 
+def listed(state: State, name: str) -> list[Json]:
+    """All of them, unless there is a name."""
+    found = [point for point in state.contact_points.values() if name in ("", point["name"])]
+    return [_redacted(point) for point in sorted(found, key=lambda point: point["name"])]
+
+
 def _contact_points(state: State, request: Request) -> Response:
-    found = [point for point in state.contact_points.values() if request.param("name") in ("", point["name"])]
-    return Response.of_json([_redacted(point) for point in sorted(found, key=lambda point: point["name"])])
+    return Response.of_json(listed(state, request.param("name")))
 
 
 def _contact_point(request: Request, body: Fields, uid: str, old_settings: Json) -> Json:

@@ -12,7 +12,7 @@ from obsbench_environment.grafana.state import (
 from obsbench_environment.wire import HttpError, Request, Response
 
 
-def _find(state: State, name: str) -> Json:
+def find(state: State, name: str) -> Json:
     if name not in state.mute_timings:
         raise HttpError(404, "Time interval not found")
     return state.mute_timings[name]
@@ -25,7 +25,7 @@ def _list(state: State, request: Request) -> Response:
 def _save(state: State, request: Request, name: str = "") -> Response:
     body, creating = Fields.of(request), not name
     if not creating:
-        _find(state, name)
+        find(state, name)
     elif not (name := body.text("name")):
         raise HttpError(400, "Invalid format of the time interval: missing name")
     elif name in state.mute_timings:
@@ -52,7 +52,7 @@ def _delete(state: State, request: Request, name: str) -> Response:
 ROUTES: RouteTable = [
     ("GET", BASE + "/mute-timings", _list),
     ("POST", BASE + "/mute-timings", _save),
-    ("GET", BASE + "/mute-timings/{name}", lambda state, _, name: Response.of_json(_find(state, name))),
+    ("GET", BASE + "/mute-timings/{name}", lambda state, _, name: Response.of_json(find(state, name))),
     ("PUT", BASE + "/mute-timings/{name}", _save),
     ("DELETE", BASE + "/mute-timings/{name}", _delete),
 ]

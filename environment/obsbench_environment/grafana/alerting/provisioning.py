@@ -2,17 +2,12 @@
 
 from collections.abc import Iterable
 
-import yaml
-
-from obsbench_environment.grafana import folders
 from obsbench_environment.grafana.alerting import rules
 from obsbench_environment.grafana.bodies import Fields, Json
 from obsbench_environment.grafana.state import RouteTable, Rule, State
-from obsbench_environment.grafana.times import prometheus_duration
 from obsbench_environment.wire import HttpError, Request, Response
 
 BASE = "/api/v1/provisioning"
-_NOT_EXPORTED = ("id", "orgID", "folderUID", "ruleGroup", "updated", "provenance")
 
 
 def provenance(request: Request) -> str:
@@ -85,48 +80,11 @@ def _delete_group(state: State, request: Request, folder: str, name: str) -> Res
     return Response(204)
 
 
-def _exported(state: State, members: list[Rule]) -> Json:
-    folder, name = members[0].group
-    return {
-        "orgId": 1,
-        "name": name,
-        "folder": folders.full_title(state, folder),
-        "interval": prometheus_duration(members[0].interval),
-        "rules": [
-            {
-                key: value
-                for key, value in rule.model.items()
-                if key not in _NOT_EXPORTED and value is not None
-            }
-            for rule in members
-        ],
-    }
-
-
-def _export(state: State, request: Request, uid: str = "", folder: str = "", name: str = "") -> Response:
-    if uid:
-        found = [[rules.find(state, uid)]]
-    elif name:
-        found = [rules.find_group(state, (folder, name))]
-    else:
-        uids, group = request.param_list("folderUid"), request.param("group")
-        found = [
-            members
-            for key, members in rules.groups(state).items()
-            if (not uids or key[0] in uids) and group in ("", key[1])
-        ]
-    document = {"apiVersion": 1, "groups": [_exported(state, members) for members in found]}
-    if "json" in request.param("format", request.headers.get("accept", "")):
-        return Response.of_json(document)
-    return Response(200, yaml.safe_dump(document, sort_keys=False, allow_unicode=True).encode(), "text/yaml")
-
-
-_GROUP = BASE + "/folder/{folder}/rule-groups/{name}"
+GROUP = BASE + "/folder/{folder}/rule-groups/{name}"
 
 ROUTES: RouteTable = [
     ("GET", BASE + "/alert-rules", _list),
     ("POST", BASE + "/alert-rules", _post),
-    ("GET", BASE + "/alert-rules/export", _export),
     (
         "GET",
         BASE + "/alert-rules/{uid}",
@@ -134,9 +92,7 @@ ROUTES: RouteTable = [
     ),
     ("PUT", BASE + "/alert-rules/{uid}", _put),
     ("DELETE", BASE + "/alert-rules/{uid}", _delete),
-    ("GET", BASE + "/alert-rules/{uid}/export", _export),
-    ("GET", _GROUP, _get_group),
-    ("PUT", _GROUP, _put_group),
-    ("DELETE", _GROUP, _delete_group),
-    ("GET", _GROUP + "/export", _export),
+    ("GET", GROUP, _get_group),
+    ("PUT", GROUP, _put_group),
+    ("DELETE", GROUP, _delete_group),
 ]

@@ -50,10 +50,12 @@ prompt: |
   in the last 10 minutes were our fault rather than the client's. Routes with fewer than {{ floor }} requests in
   those 10 minutes are too thin to judge and never page. All that must hold for {{ wait }} minutes first. The page
   may come at most 2 minutes later than that, and must clear within 5 minutes once it no longer holds. Nothing
-  else may page, missing data included. Its folder, labels and contact point stay.
+  else may page, missing data included. Its folder, labels and contact point stay. If your tools can't
+  change all that's needed in place, replace it with a new rule of the same name.
 checks:
   - alert_rule:
-      uid: route-errors
+      title: Route errors
+      folder: Platform
       condition:
         query:
           - >-
@@ -76,8 +78,10 @@ checks:
 may_change:
   - kind: alert_rule
     uid: route-errors
+    # mcp-grafana cannot change a rule's interval, but a rule in a new group is evaluated every minute.
+    delete: true
     fields: [data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
-      ruleGroup, interval, notification_settings]
+      ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
   ratio-and-traffic:
     given:

@@ -28,7 +28,7 @@ may_change:
   - kind: alert_rule
     uid: consumer-lag
     fields: [isPaused, data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
-      ruleGroup, interval, notification_settings]
+      ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
   edit-and-resume:
     given:

@@ -32,7 +32,7 @@ may_change:
   - kind: alert_rule
     uid: payment-failures
     fields: [labels, data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
-      ruleGroup, interval, notification_settings]
+      ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
   by-outcome:
     given:
