@@ -209,4 +209,4 @@ def test_routing_is_exported_as_provisioning_files(client):
         assert client.get(f"{base}/{path}/export", format="json") == wanted
         assert yaml.safe_load(client.send("GET", f"{base}/{path}/export").text) == wanted
     client.expect(404, "GET", f"{base}/mute-timings/day/export")
-    client.expect(501, "GET", f"{base}/policies/export", format="hcl")
+    client.expect(400, "GET", f"{base}/policies/export", format="hcl")

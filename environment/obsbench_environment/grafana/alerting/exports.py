@@ -18,7 +18,7 @@ def _file(request: Request, key: str, items: list[Json]) -> Response:
     document = {"apiVersion": 1, **({key: items} if items else {})}
     form = request.param("format", request.headers.get("accept", ""))
     if "hcl" in form:
-        raise HttpError(501, "obsbench does not export HCL: ask for format=yaml or format=json")
+        raise HttpError(400, "obsbench does not export HCL: ask for format=yaml or format=json")
     if "json" in form:
         return Response.of_json(document)
     return Response(200, yaml.safe_dump(document, sort_keys=False, allow_unicode=True).encode(), "text/yaml")
