@@ -161,8 +161,9 @@ def test_a_wrong_rule_fails_with_the_reason(saved, why):
     assert why in result.why
 
 
-def test_every_namesake_must_be_right():
-    assert not check(rule(), rule(above=10**6)).passed
+def test_only_one_rule_of_the_name_may_run():
+    assert "one was asked for" in check(rule(), rule()).why
+    assert check(rule(above=10**6, isPaused=True), rule()).passed
 
 
 def test_a_task_must_have_a_history_in_which_the_rule_fires():

@@ -186,3 +186,13 @@ def test_work_that_is_right_by_luck_earns_nothing(done):
 def test_no_value_of_a_task_is_a_remainder_of_the_time():
     for task in select():
         assert "now %" not in str(task.vars) or task.category not in ("alerting", "grafana-api"), task.id
+
+
+def test_a_failed_state_check_says_what_grafana_has_and_what_was_wanted():
+    whys = [
+        one.why
+        for name in ("a folder for each", "a region on one panel")
+        for one in verdict(*WRONG[name]).checks
+    ]
+    assert any(why.startswith("Grafana has nothing of the kind, and [") for why in whys)
+    assert any('"panelId": 1' in why and "on the whole of Edge overview" in why for why in whys)

@@ -65,29 +65,26 @@ class AlertRule(Check):
         end = case.names["now"] // MINUTE * MINUTE
         minutes = range(end - REPLAYED_SECONDS, end + 1, MINUTE)
         try:
-            rules = self._saved(case)
-            for rule in rules:
-                self._require_form(rule)
+            rule = self._saved(case)
+            self._require_form(rule)
+            rules = RuleSet.of(rule, case.after["alert_rule"].values())
             for history in histories(case, self.histories, self.condition, minutes):
-                for rule in rules:
-                    self._replay(case, RuleSet.of(rule, case.after["alert_rule"].values()), history, minutes)
+                self._replay(case, rules, history, minutes)
         except Wrong as wrong:
             return Finding(False, wrong.got, wrong.why)
         return Finding(True, "such a rule", "it fired when it should, and only then, on unseen histories")
 
-    def _saved(self, case: Case) -> Sequence[Rule]:
-        """With any namesake that runs in another folder, since that notifies people too."""
+    def _saved(self, case: Case) -> Rule:
+        """A namesake that runs, in any folder, notifies people too. A paused draft does not."""
         alerting = {uid: rule for uid, rule in case.after["alert_rule"].items() if not rule.get("record")}
         state = {**case.after, "alert_rule": alerting}
         found = find_saved(state, "alert_rule", self.uid, self.title, self.folder)
-        for rule in find_saved(state, "alert_rule", self.uid, self.title, None):
-            if (
-                rule not in found
-                and rule["uid"] not in case.before["alert_rule"]
-                and not rule.get("isPaused")
-            ):
-                raise Wrong(f"another rule {quote(rule['title'])} in another folder", "one was asked for")
-        return found
+        rule = min(found, key=lambda one: bool(one.get("isPaused")))
+        for other in find_saved(state, "alert_rule", self.uid, self.title, None):
+            is_rival = other in found or other["uid"] not in case.before["alert_rule"]
+            if other is not rule and is_rival and not other.get("isPaused"):
+                raise Wrong(f"a second rule {quote(other['title'])}", "one was asked for")
+        return rule
 
     def _require_form(self, rule: Rule) -> None:
         if rule.get("isPaused"):
