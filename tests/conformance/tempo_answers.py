@@ -8,7 +8,7 @@ def essence(request, body):
     if "accept" in request.headers:
         return compact_form(body)
     if path == "/api/search":
-        return [search_result(body), selected_attributes(body) if "select(" in request.param("q") else None]
+        return search_result(body)
     if path.startswith("/api/metrics"):
         return trace_metrics(body)
     if "/traces/" in path:
@@ -16,11 +16,20 @@ def essence(request, body):
     if "scopes" in body:
         return {scope["name"]: sorted(scope["tags"]) for scope in body["scopes"]}
     listed = body.get("tagNames") or body.get("tagValues") or []
-    return sorted(json.dumps(item, sort_keys=True) for item in listed)
+    return dict.fromkeys(json.dumps(item, sort_keys=True) for item in listed)
 
 
 def attributes(pairs):
-    return {pair["key"]: pair["value"] for pair in pairs or []}
+    """A key may come twice, from two scopes."""
+    found = {}
+    for pair in sorted(pairs or [], key=lambda pair: json.dumps(pair, sort_keys=True)):
+        value = pair["value"]
+        found.setdefault(pair["key"], []).append({**value, **_number(value, "doubleValue")})
+    return found
+
+
+def _number(holder, key):
+    return {key: float(holder[key])} if key in holder else {}
 
 
 def search_result(body):
@@ -29,36 +38,24 @@ def search_result(body):
             "root": [trace.get("rootServiceName"), trace.get("rootTraceName")],
             "start": trace["startTimeUnixNano"],
             "durationMs": trace.get("durationMs", 0),
-            "spanSets": sorted(
-                (
-                    [
-                        sorted(span["spanID"] for span in spanset["spans"]),
-                        spanset["matched"],
-                        {span["spanID"]: span.get("durationNanos") for span in spanset["spans"]},
-                    ]
-                    for spanset in trace.get("spanSets", [])
-                ),
-                key=lambda spanset: spanset[0],
-            ),
+            "serviceStats": trace.get("serviceStats"),
+            "spanSets": sorted(map(spanset, trace.get("spanSets", [])), key=lambda own: min(own["spans"])),
         }
         for trace in body.get("traces", [])
     }
 
 
-def selected_attributes(body):
-    return {
-        span["spanID"]: attributes(span.get("attributes"))
-        for trace in body.get("traces", [])
-        for spanset in trace.get("spanSets", [])
-        for span in spanset["spans"]
-    }
+def spanset(found):
+    spans = {own["spanID"]: {**own, "attributes": attributes(own.get("attributes"))} for own in found["spans"]}
+    return {"matched": found["matched"], "spans": spans, "attributes": attributes(found.get("attributes"))}
 
 
 def trace_metrics(body):
+    """A sample without a value is a zero, and a step without a sample is not."""
     return {
         json.dumps(attributes(s.get("labels")), sort_keys=True): [
             float(s.get("value", 0)),
-            {p["timestampMs"]: float(p["value"]) for p in s.get("samples", []) if p.get("value")},
+            {p["timestampMs"]: float(p.get("value", 0)) for p in s.get("samples", [])},
         ]
         for s in body.get("series", [])
     }
@@ -72,18 +69,18 @@ def whole_trace(body):
             "resource": attributes(batch["resource"]["attributes"]),
             "scope": scope["scope"],
         }
-        for batch in body.get("batches") or body["trace"]["resourceSpans"]
+        for batch in body.get("batches") or body["trace"].get("resourceSpans", ())
         for scope in batch["scopeSpans"]
         for span in scope["spans"]
     }
 
 
 def compact_form(body):
-    if "tagValues" in body:
-        return {kind: sorted(values) for kind, values in body["tagValues"].items()}
+    if "trace" not in body:
+        return {kind: sorted(values) for kind, values in (body.get("tagValues") or {}).items()}
     return {
         span["spanId"]: [span, scope.get("name"), service["serviceName"], service["resource"]]
-        for service in body["trace"]["services"]
+        for service in body["trace"].get("services") or ()
         for scope in service["scopes"]
         for span in scope["spans"]
     }

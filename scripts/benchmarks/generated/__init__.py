@@ -3,6 +3,6 @@
 What counts as the same answer is in tests/conformance/STORE_answers.py.
 """
 
-from scripts.benchmarks.generated import logql
+from scripts.benchmarks.generated import logql, traceql
 
-GENERATORS = {"loki": logql.requests}
+GENERATORS = {"loki": logql.requests, "tempo": traceql.requests}

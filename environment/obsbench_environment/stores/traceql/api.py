@@ -12,7 +12,6 @@ from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.limits import BadQuery
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.syntax import parse
-from obsbench_environment.stores.traceql.values import Rows
 from obsbench_environment.wire import HttpError, Request, Response, Routes
 from obsbench_environment.world.telemetry import Traces
 
@@ -44,18 +43,18 @@ class Tempo:
             raise BadQuery("invalid request: can't specify tags and q in the same query")
         query = _parse(text, "invalid TraceQL query") if text else None
         limit = params.integer(request, "limit", 20)
-        spans_per_set = params.integer(request, "spss", 3) or limits.MAX_SPANS_PER_SET
+        spans_per_set = params.integer(request, "spss") or 3
         if not limit:
             raise BadQuery("invalid limit: must be a positive number")
         if limit > limits.MAX_TRACES:
             raise BadQuery(f"limit {limit} exceeds max limit {limits.MAX_TRACES}")
         if spans_per_set > limits.MAX_SPANS_PER_SET:
             raise BadQuery(f"spans per span set exceeds {limits.MAX_SPANS_PER_SET}. received {spans_per_set}")
-        traces = self._index.overlapping(*params.search_window(request))
+        window = params.search_window(request)
         if query:
-            found = search.search(self._index, query.spans, traces, limit, spans_per_set)
+            found = search.search(self._index, query, window, limit, spans_per_set)
         else:
-            found = search.search_tags(self._index, wanted, durations, traces, limit)
+            found = search.search_tags(self._index, wanted, durations, window, limit)
         return Response.of_json({"traces": found, "metrics": _ONE_JOB})
 
     def _instant(self, request: Request) -> Response:
@@ -88,18 +87,15 @@ class Tempo:
         trace = {"resourceSpans": lookup.as_protobuf_json(groups)} if groups else {}
         return Response.of_json({"trace": trace, "metrics": {}})
 
-    def _filtered(self, request: Request, v2: bool) -> Rows | None:
-        """The first API ignores `q`."""
-        return tags.matching_spans(
-            self._index, request.param("q") if v2 else "", *params.search_window(request)
-        )
+    def _finder(self, request: Request) -> tags.Finder:
+        return tags.Finder(self._index, request.param("q"), params.search_window(request))
 
     def _tag_names(self, request: Request, v2: bool = False) -> Response:
         scope, limit = request.param("scope", "none"), params.integer(request, "limit") or None
         if scope not in (*n.SCOPES, "intrinsic", "trace", "none"):
             raise BadQuery(f"invalid scope: {scope}")
-        spans = self._filtered(request, v2)
-        found = {own: tags.names(self._index, own, spans) for own in n.SCOPES if scope in (own, "none")}
+        finder = self._finder(request)
+        found = {own: finder.names(own) for own in n.SCOPES if scope in (own, "none")}
         if scope == "intrinsic" or (v2 and scope == "none"):
             found["intrinsic"] = tags.INTRINSICS
         if v2:
@@ -109,17 +105,17 @@ class Tempo:
         return Response.of_json({"tagNames": merged[:limit], "metrics": {}})
 
     def _tag_values(self, request: Request, tag: str, v2: bool = False) -> Response:
-        spans, limit = self._filtered(request, v2), params.integer(request, "limit")
+        finder, limit = self._finder(request), params.integer(request, "limit")
         values: Any
         if not v2:
-            values = tags.plain_values(self._index, tag, spans, limit)
+            values = finder.plain_values(tag, limit)
         elif _COMPACT in request.headers.get("accept", ""):
             values = {}
-            for kind, text in tags.typed_values(self._index, tags.identify(tag), spans, limit):
+            for kind, text in finder.typed_values(tags.identify(tag), limit):
                 values.setdefault(kind, []).append(text)
         else:
-            pairs = tags.typed_values(self._index, tags.identify(tag), spans, limit)
-            values = [{"type": kind, "value": text} if text else {"type": kind} for kind, text in pairs]
+            pairs = finder.typed_values(tags.identify(tag), limit)
+            values = [{key: own for key, own in zip(("type", "value"), pair, strict=True) if own} for pair in pairs]
         return Response.of_json({"tagValues": values, "metrics": {}})
 
 

@@ -1,19 +1,15 @@
-"""Evaluates the expressions of one query on rows of spans.
+"""Evaluates the expressions of one query on rows of spans, with the values that Tempo would have fetched."""
 
-Tempo first fetches only the values that meet a condition in the query, and then evaluates on those. That
-shows in what a search returns and in a few of its answers, so the same two steps are kept here.
-"""
-
-from collections import defaultdict
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Iterable
 
 import numpy as np
-import pyarrow as pa
 
 from obsbench_environment.stores.traceql import operators
-from obsbench_environment.stores.traceql.index import Index, id_text
-from obsbench_environment.stores.traceql.limits import new_deadline
+from obsbench_environment.stores.traceql.fetch import NULL, Fetch
+from obsbench_environment.stores.traceql.index import Index
+from obsbench_environment.stores.traceql.layout import OWN_COLUMNS
+from obsbench_environment.stores.traceql.limits import FailedQuery, new_deadline
+from obsbench_environment.stores.traceql.plan import Condition, Plan
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.values import (
     Mask,
@@ -21,170 +17,77 @@ from obsbench_environment.stores.traceql.values import (
     Rows,
     Values,
     constant,
-    from_arrow,
+    first_of,
+    known,
     present,
-    statics,
     take,
     where,
 )
 
-_IDS = {"trace:id", "span:id", "span:parentID", "link:traceID", "link:spanID"}
-_OF_THE_TRACE = {n.intrinsic(name) for name in ("trace:id", "traceDuration", "rootName", "rootServiceName")}
-
-
-@dataclass(frozen=True, slots=True)
-class _Condition:
-    op: str
-    static: n.Static
+_LOOKUP_ORDER = ("span", "intrinsic", "resource", "event", "link", "instrumentation")
+_ZERO = n.Static("int", 0)
 
 
 class Evaluator:
-    def __init__(self, index: Index, stage: n.Stage, fetch_all: bool = False) -> None:
+    """It sees the values of the first pass, and after `finish` those of the second too."""
+
+    def __init__(self, index: Index, plan: Plan) -> None:
         self.index = index
+        self.plan = plan
         self.deadline = new_deadline()
-        # None stands for a use that needs every value.
-        self._conditions: defaultdict[n.Attribute, set[_Condition | None]] = defaultdict(set)
-        self._selected: dict[n.Attribute, None] = {}
-        self._needs_all = True
-        self._negates = self._takes_any_span = False
-        self._fetched_items: dict[n.Attribute, Rows] = {}
-        self._collect(stage)
-        for conditions in self._conditions.values() if fetch_all else ():
-            conditions.add(None)
+        placed = [Condition(own.attribute) for own in plan.first if own.attribute in plan.tree_columns]
+        needs_all = plan.needs_all and not plan.is_unscoped
+        self.first = Fetch(index, [*plan.first, *placed], needs_all, self.deadline)
+        self.second = Fetch(index, plan.second, False, self.deadline)
+        self._passes = [self.first]
 
-    def _collect(self, node: n.Stage | n.Expression | None) -> None:
-        match node:
-            case n.Pipeline(stages):
-                for stage in stages:
-                    # What follows a select is fetched with it, once the pipeline has run.
-                    if not self._selected or isinstance(stage, n.Select):
-                        self._collect(stage)
-            case n.Select(attributes):
-                self._selected |= dict.fromkeys(own for item in attributes for own in item.scoped)
-            case n.Attribute():
-                self._add(node, None)
-            case n.Binary(op, n.Attribute() as item, n.Static() as static) | n.Binary(
-                op, n.Static() as static, n.Attribute() as item
-            ) if op not in n.ARITHMETIC and op not in ("&&", "||"):
-                self._add(item, _Condition(op, _spelled(item, op, static)))
-            case n.Binary(op, left, right) | n.Join(op, left, right):
-                is_join = isinstance(node, n.Join)
-                self._needs_all &= op != "||" and not is_join
-                self._takes_any_span |= is_join and op not in ("&&", "||")
-                self._collect(left)
-                self._collect(right)
-            case n.Unary(op, operand):
-                self._negates |= op == "!"
-                self._takes_any_span |= op == "= nil"
-                self._collect(operand)
-            case n.Filter(operand):
-                self._takes_any_span |= operand == n.TRUE
-                self._collect(operand)
-            case n.Group(operand) | n.Aggregate(operand=operand):
-                self._needs_all = False
-                self._collect(operand)
-
-    def _add(self, attribute: n.Attribute, condition: _Condition | None) -> None:
-        self._needs_all &= bool(attribute.scope)
-        for own in attribute.scoped:
-            self._conditions[own].add(condition)
+    def finish(self) -> None:
+        self._passes = [self.first, self.second]
 
     def candidates(self, rows: Rows) -> Rows:
-        """The spans that Tempo would fetch. Only under a `!` could any other match."""
-        if not self._negates or (self._takes_any_span and not self._needs_all):
-            return rows
-        if not self._needs_all and _OF_THE_TRACE & self._conditions.keys():
-            return rows
-        kept = np.full(len(rows), self._needs_all)
-        for attribute, conditions in self._conditions.items():
-            fetched = present(self.fetched(attribute, rows), len(rows))
-            if not self._needs_all:
-                kept |= fetched
-            elif not (self._takes_any_span and None in conditions):
-                kept &= fetched
-        return rows[kept]
+        """The spans that the pipeline starts from."""
+        if not self.plan.is_supported:
+            return rows[:0]
+        return rows if self.plan.is_plain else self.first.kept(rows, bool(self.plan.tree_columns))
 
     def mentioned(self) -> list[n.Attribute]:
-        """The attributes that a search shows on each span."""
-        return list(dict.fromkeys((*self._conditions, *self._selected)))
+        return list(self.first.attributes | self.second.attributes)
 
     def shown(self, attribute: n.Attribute, rows: Rows) -> Values:
-        return self.stored(attribute, rows) if attribute in self._selected else self.fetched(attribute, rows)
+        """A search shows the value that was read last, where an expression sees the first."""
+        return first_of((known(own.read(attribute, rows, True)) for own in (self.second, self.first)), len(rows))
 
-    def shown_items(self, attribute: n.Attribute, array: n.Static) -> n.Static:
-        """An array as a search shows it: only the items that met a condition, unless it was selected."""
-        if attribute in self._selected or None in self._conditions[attribute]:
-            return array
-        items, size = from_arrow(pa.array(array.value)), len(array.value)
-        kept = list(compress(statics(items, size), self._meets(attribute, items, size)))
-        return kept[0] if len(kept) == 1 else n.Static("array", tuple(item.value for item in kept))
+    def _fetched(self, attribute: n.Attribute, rows: Rows) -> Values:
+        if attribute in self.plan.tree_columns:
+            return take(self.index.column(attribute), rows)
+        reads = (own.read(holder, rows) for holder in self._holders(attribute) for own in self._passes)
+        values = known(first_of(reads, len(rows)))
+        if attribute.is_intrinsic and attribute.name.startswith("nestedSet"):
+            return first_of([values, constant(_ZERO, len(rows))], len(rows))
+        return values
 
-    def stored(self, attribute: n.Attribute, rows: Rows) -> Values:
-        """Each span's value, whatever the query says. Of its events or links, the first that has one."""
-        self.deadline.check()
-        if not attribute.scope:
-            return _first_of([self.stored(own, rows) for own in attribute.scoped], len(rows))
-        column = self.index.column(attribute)
-        if attribute.level == "span":
-            return take(column, rows)
-        having = present(column, len(self.index.owners(attribute.level)))
-        return self._of_items(attribute, np.flatnonzero(having), rows)
-
-    def fetched(self, attribute: n.Attribute, rows: Rows) -> Values:
-        """Each span's value, where it meets a condition of the query."""
-        if not attribute.scope:
-            return _first_of([self.fetched(own, rows) for own in attribute.scoped], len(rows))
-        if attribute not in self._conditions:
-            return []
-        if attribute.level != "span":
-            return self._of_items(attribute, self._items(attribute), rows)
-        values = self.stored(attribute, rows)
-        if None in self._conditions[attribute]:
-            return values
-        return where(values, self._meets(attribute, values, len(rows)))
-
-    def _meets(self, attribute: n.Attribute, values: Values, size: int) -> Mask:
-        """A fetch looks only at the values that are stored with the constant's own type."""
-        held = np.zeros(size, np.bool_)
-        for condition in self._conditions[attribute]:
-            self.deadline.check()
-            if condition is None:
-                return present(values, size)
-            typed = [part for part in values if _fetches(attribute, part, condition.static)]
-            held |= operators.matches(typed, condition.op, condition.static, size)
-        return held
-
-    def _items(self, attribute: n.Attribute) -> Rows:
-        """The fetched events or links. Conditions that must all hold must hold for the same one."""
-        if attribute not in self._fetched_items:
-            size = len(self.index.owners(attribute.level))
-            together = self._needs_all and not self._takes_any_span
-            peers = (
-                [own for own in self._conditions if own.level == attribute.level] if together else [attribute]
-            )
-            held = np.ones(size, np.bool_)
-            for peer in peers:
-                held &= self._meets(peer, self.index.column(peer), size)
-            self._fetched_items |= dict.fromkeys(peers, np.flatnonzero(held))
-        return self._fetched_items[attribute]
-
-    def _of_items(self, attribute: n.Attribute, items: Rows, rows: Rows) -> Values:
-        if not len(items):
-            return []
-        owners = self.index.owners(attribute.level).take(items)
-        first = np.minimum(np.searchsorted(owners, rows), len(items) - 1)
-        return where(take(self.index.column(attribute), items.take(first)), owners.take(first) == rows)
+    def _holders(self, attribute: n.Attribute) -> Iterable[n.Attribute]:
+        """An unscoped name finds whatever was fetched under that name."""
+        if attribute.scope:
+            return [attribute]
+        named = (n.Attribute(scope, attribute.name) for scope in _LOOKUP_ORDER)
+        return [own for own in named if not own.is_of_trace and any(own in one.attributes for one in self._passes)]
 
     def values(self, node: n.Expression, rows: Rows) -> Values:
+        size = len(rows)
         match node:
             case n.Static():
-                return constant(node, len(rows))
+                return constant(node, size)
             case n.Attribute():
-                return self.fetched(node, rows)
+                return self._fetched(node, rows)
             case n.Unary("-", operand):
-                return operators.negate(self.values(operand, rows))
+                return operators.negate(self._typed(node, self.values(operand, rows), size))
             case n.Binary(op, left, right) if op in n.ARITHMETIC:
-                return operators.calculate(op, self.values(left, rows), self.values(right, rows))
+                numbers = operators.calculate(op, self.values(left, rows), self.values(right, rows))
+                # An operation on operands of the wrong type gives false.
+                if (is_number := present(numbers, size)).all():
+                    return numbers
+                return [*numbers, *where(constant(n.FALSE, size), ~is_number)]
         return [Part("bool", self.holds(node, rows))]
 
     def holds(self, node: n.Expression, rows: Rows) -> Mask:
@@ -192,52 +95,45 @@ class Evaluator:
         match node:
             case n.Static():
                 return np.full(size, node.value is True)
-            case n.Binary("&&" | "||" as op, left, right):
+            case n.Binary("&&" | "||" as op, left, right) if self.plan.is_plain:
                 held = self.holds(left, rows)
                 if len(undecided := np.flatnonzero(held if op == "&&" else ~held)):
                     held[undecided] = self.holds(right, rows.take(undecided))
                 return held
-            case n.Binary(op, n.Attribute() as attribute, n.Static() as static) if op not in n.ARITHMETIC:
-                return self._matches(attribute, op, _spelled(attribute, op, static), rows)
+            case n.Binary(op, n.Attribute() as attribute, n.Static() as static) if op in n.COMPARISONS:
+                return self._matches(attribute, op, static, rows)
             case n.Binary(op, left, right) if op not in n.ARITHMETIC:
                 return operators.compare(op, self.values(left, rows), self.values(right, rows), size)
             case n.Unary("!", operand):
-                return operators.matches(self.values(operand, rows), "!=", n.TRUE, size)
-            case n.Unary("= nil" | "!= nil" as op, operand):
-                exists = present(self.values(operand, rows), size)
-                return ~exists if op == "= nil" else exists
-        return operators.matches(self.values(node, rows), "=", n.TRUE, size)
+                return operators.matches(self._typed(node, self.values(operand, rows), size), "!=", n.TRUE, size)
+            case n.Unary("!= nil", operand):
+                return present(self.values(operand, rows), size)
+            case n.Unary("= nil", operand):
+                texts = [part for part in self.values(operand, rows) if part.type == "string"]
+                return operators.matches(texts, "=", NULL, size)
+        booleans = [part for part in self.values(node, rows) if part.type == "bool"]
+        return operators.matches(booleans, "=", n.TRUE, size)
 
     def _matches(self, attribute: n.Attribute, op: str, static: n.Static, rows: Rows) -> Mask:
-        """The fetch tries each condition on the attribute, so it runs only where it could matter."""
-        first = attribute.scoped[0]
-        if attribute.level != "span" or _Condition(op, static) not in self._conditions.get(first, ()):
-            return operators.matches(self.fetched(attribute, rows), op, static, len(rows))
-        certain: list[Part] = []
-        doubtful: list[Part] = []
-        for own in attribute.scoped:
-            for part in self.stored(own, rows):
-                (certain if own == first and _fetches(own, part, static) else doubtful).append(part)
-        held = operators.matches(certain, op, static, len(rows))
-        if doubtful and len(places := np.flatnonzero(operators.matches(doubtful, op, static, len(rows)))):
-            held[places] = operators.matches(self.fetched(attribute, rows[places]), op, static, len(places))
-        return held
+        """A fetch tries every condition on an attribute, so it is left out where it could not matter."""
+        holders = [
+            own
+            for own in self._holders(attribute)
+            if own in OWN_COLUMNS or own.level != "span" or self.index.column(own) or not self.plan.is_plain
+        ]
+        if (
+            len(holders) == 1
+            and not attribute.name.startswith("nestedSet")
+            and self.first.takes_all_that_meet(Condition(holders[0], op, static))
+        ):
+            return operators.matches(take(self.index.column(holders[0]), rows), op, static, len(rows))
+        return operators.matches(self._fetched(attribute, rows), op, static, len(rows))
 
-
-def _fetches(attribute: n.Attribute, part: Part, static: n.Static) -> bool:
-    if attribute.scope == "intrinsic":
-        return True
-    stored = part.type if part.type != "array" else str(part.words.type.value_type)
-    wanted = "int" if static.type == "duration" else static.type
-    return {"int64": "int", "double": "float"}.get(stored, stored) == wanted
-
-
-def _spelled(attribute: n.Attribute, op: str, static: n.Static) -> n.Static:
-    if attribute.scope == "intrinsic" and attribute.name in _IDS and "~" not in op:
-        return n.Static("string", id_text(attribute.name, static.value))
-    return static
-
-
-def _first_of(choices: list[Values], size: int) -> Values:
-    first, second = choices
-    return [*first, *where(second, ~present(first, size))] if first else second
+    @staticmethod
+    def _typed(node: n.Unary, operand: Values, size: int) -> Values:
+        """Unlike a comparison, `!` or `-` on one value of the wrong type fails the whole query."""
+        kind, types = ("boolean", {"bool"}) if node.op == "!" else ("numeric", n.NUMERIC)
+        fitting = [part for part in operand if part.type in types]
+        if not present(fitting, size).all():
+            raise FailedQuery(f"expression ({node}) expected a {kind}, but a span has another value or none")
+        return fitting

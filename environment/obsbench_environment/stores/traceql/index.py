@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from obsbench_environment.arrays import runs, strings
+from obsbench_environment.arrays import runs, strings, to_mask
+from obsbench_environment.stores.traceql.layout import OWN_COLUMNS
+from obsbench_environment.stores.traceql.plan import SERVICE
 from obsbench_environment.stores.traceql.syntax.nodes import INTRINSIC_TYPES, Attribute, intrinsic
 from obsbench_environment.stores.traceql.tree import Tree, build_tree
-from obsbench_environment.stores.traceql.values import Part, Rows, Values, from_arrow, take
+from obsbench_environment.stores.traceql.values import Mask, Part, Rows, Values, from_arrow, take
 from obsbench_environment.world.snapshot.traces import attribute_columns
 from obsbench_environment.world.telemetry import AttributeColumns, Traces
 from obsbench_environment.world.text import hexadecimal
-
-SERVICE = Attribute("resource", "service.name")
 
 
 class Index:
@@ -25,6 +25,7 @@ class Index:
     def __init__(self, traces: Traces) -> None:
         self.traces = traces
         self._columns: dict[Attribute, Values] = {}
+        self._has_list: dict[str, Mask] = {}
 
     @cached_property
     def trace(self) -> Rows:
@@ -48,7 +49,7 @@ class Index:
 
     @cached_property
     def tree(self) -> Tree:
-        return build_tree(self.traces, self.trace)
+        return build_tree(self.traces, self.trace, self.places(np.arange(len(self.trace))))
 
     @cached_property
     def services(self) -> tuple[list[str], Rows]:
@@ -81,6 +82,49 @@ class Index:
         found: Rows = traces[self.ends.take(traces) >= start]
         return found
 
+    @cached_property
+    def _block(self) -> tuple[Rows, NDArray[np.int64], NDArray[np.int64]]:
+        """Traces by their id, with their starts and ends."""
+        order = np.lexsort(self.traces.trace_ids.T[::-1])
+        return order, self.starts[order], self.ends[order]
+
+    @cached_property
+    def ranks(self) -> Rows:
+        """Each trace's place in a block of Tempo's."""
+        return np.argsort(self._block[0])
+
+    def overlapping_by_id(self, start: int, end: int) -> Rows:
+        """The same traces, in the order in which Tempo comes to them."""
+        order, starts, ends = self._block
+        return order.take(np.flatnonzero((starts <= end) & (ends >= start)))
+
+    def places(self, rows: Rows) -> Rows:
+        """Keys that sort the spans of a trace as Tempo stores them: by resource, and then by scope."""
+        whole = self.spans_of(np.unique(self.trace.take(rows)))
+        keys, firsts = self.trace.take(whole), []
+        for column, count in ((self.traces.resource, self.traces.resources), (self.traces.scope, self.traces.scopes)):
+            keys = keys * len(count) + column.take(whole)
+            _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+            firsts.append(first.take(numbers))
+        places = np.empty(len(whole), np.intp)
+        places[np.argsort(firsts[0] * len(whole) + firsts[1], kind="stable")] = np.arange(len(whole))
+        return places.take(np.searchsorted(whole, rows))
+
+    def has_list(self, scope: str) -> Mask:
+        """Which rows of a column of the scope have any attribute that is not in a column of its own."""
+        if scope not in self._has_list:
+            owner = self._owner(scope)
+            sizes = {"resource": self.traces.resources, "instrumentation": self.traces.scopes, "span": self.trace}
+            held = np.zeros(len(sizes[scope] if scope in sizes else self.owners(scope)), np.bool_)
+            for key, column in self.attributes[scope]:
+                if Attribute(scope, key) not in OWN_COLUMNS:
+                    held |= to_mask(column.is_valid())
+            self._has_list[scope] = held if owner is None else held.take(owner)
+        return self._has_list[scope]
+
+    def _owner(self, scope: str) -> NDArray[np.int32] | None:
+        return {"resource": self.traces.resource, "instrumentation": self.traces.scope}.get(scope)
+
     def has_data_near(self, start: int, end: int) -> bool:
         """Whether the window meets the time that the traces cover, as a block of Tempo's would."""
         _, starts, latest = self._timeline
@@ -100,8 +144,7 @@ class Index:
     def column(self, attribute: Attribute) -> Values:
         """One row a span, or for their own attributes one row an event or link."""
         if (values := self._columns.get(attribute)) is None:
-            is_intrinsic = attribute.scope == "intrinsic"
-            values = self._intrinsic(attribute.name) if is_intrinsic else self._attribute(attribute)
+            values = self._intrinsic(attribute.name) if attribute.is_intrinsic else self._attribute(attribute)
             if values:
                 self._columns[attribute] = values
         return values
@@ -109,12 +152,14 @@ class Index:
     def _attribute(self, attribute: Attribute) -> Values:
         columns = (column for key, column in self.attributes[attribute.scope] if key == attribute.name)
         values = [part for column in columns for part in from_arrow(column)]
-        owner = {"resource": self.traces.resource, "instrumentation": self.traces.scope}.get(attribute.scope)
+        owner = self._owner(attribute.scope)
         return values if owner is None else take(values, owner)
 
     def _intrinsic(self, name: str) -> Values:
         traces = self.traces
         match name:
+            case "span:childCount":
+                return []
             case "name":
                 return from_arrow(traces.name)
             case "statusMessage":
@@ -151,8 +196,6 @@ class Index:
                 return (self.ends - self.starts).take(self.trace)
             case "event:timeSinceStart":
                 return traces.events.times_ns - traces.start_ns[traces.events.span]
-            case "span:childCount":
-                return self.tree.children
         numbers: Rows = getattr(self.tree, name.removeprefix("nestedSet").lower())
         return numbers
 
@@ -164,12 +207,6 @@ class Index:
                 words = from_arrow(pa.concat_arrays([part.words, strings([""])]))
                 return take(words, np.where(known, part.data, len(part.words)).take(self.trace))
         return []
-
-
-def id_text(name: str, text: str) -> str:
-    """An id as Tempo prints it: 16 digits for a span, and without leading zeros for a trace."""
-    digits = text.lower().lstrip("0")
-    return digits if "trace" in name or not text else digits.zfill(16)
 
 
 def _ids(ids: NDArray[np.uint64]) -> Values:

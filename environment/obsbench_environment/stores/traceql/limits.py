@@ -26,6 +26,13 @@ class BadQuery(HttpError):
         super().__init__(400, message)
 
 
+class FailedQuery(HttpError):
+    """A query that Tempo accepts, and then fails to run."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(500, message)
+
+
 def new_deadline() -> Deadline:
     # Tempo answers with a 5xx status, which clients retry. A query that is too heavy stays too heavy.
     return Deadline(400, "the query timed out: narrow its time range or simplify it")

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from obsbench_environment.stores.parsing import SECOND
 from obsbench_environment.stores.traceql.expressions import Evaluator
+from obsbench_environment.stores.traceql.fetch import NULL, Fetch
 from obsbench_environment.stores.traceql.index import Index
+from obsbench_environment.stores.traceql.layout import OWN_COLUMNS, WELL_KNOWN
+from obsbench_environment.stores.traceql.plan import Condition, plan_query
 from obsbench_environment.stores.traceql.limits import MAX_SAMPLES, BadQuery
 from obsbench_environment.stores.traceql.spansets import evaluate
 from obsbench_environment.stores.traceql.syntax import nodes as n
@@ -17,22 +20,28 @@ from obsbench_environment.stores.traceql.values import (
     Rows,
     Values,
     as_floats,
+    constant,
     distinct,
     group,
     present,
     statics,
     take,
+    where,
 )
 
 type Labels = list[tuple[str, n.Static]]
 type Numbers = NDArray[np.float64]
 
 _DURATION = n.intrinsic("duration")
+_NUMBER_LABELS = {"int": 0, "float": 1, "bool": 3}
 _BUCKETED = frozenset({"int", "duration"})
 _COMPARED = (
     *("name", "status", "statusMessage", "kind", "rootName", "rootServiceName"),
     *("instrumentation:name", "instrumentation:version"),
 )
+_COMPARED_SCOPES = ("resource", "span", "instrumentation")
+_NOT_COMPARED = ("trace:id", "span:parentID", "nestedSetLeft", "nestedSetRight", "nestedSetParent")
+_READ_TWICE = {own for own in WELL_KNOWN if own.name.startswith("k8s.") or own.name in ("http.method", "http.url")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +51,18 @@ class Steps:
     start: int
     step: int
     count: int
+    # Steps at the front that are measured and left out. A series with spans only there is all zeros.
+    unshown: int = 0
 
     @classmethod
     def aligned(cls, start: int, end: int, step: int) -> "Steps":
-        """Out to multiples of the step, and with one more step that ends at the start."""
-        first, last = start // step - 1, -(-end // step)
-        return cls(first * step, step, last - first)
+        """Out to multiples of the step, and with one more step that ends at the start. Tempo does it twice."""
+        first, last = start // step - 2, -(-end // step)
+        return cls(first * step, step, last - first, 1)
+
+    @property
+    def shown_start(self) -> int:
+        return self.start + self.unshown * self.step
 
     @property
     def end(self) -> int:
@@ -65,29 +80,60 @@ class Series:
 
 def measure(index: Index, query: n.Query, steps: Steps, exemplars: int) -> list[Series]:
     assert query.metric, "the API refuses other queries"
-    if not index.has_data_near(steps.start, steps.end):
+    if not index.has_data_near(steps.start, steps.end) or _is_false(query.spans):
         return []
-    evaluator = Evaluator(index, query.spans)
+    evaluator = Evaluator(index, plan_query(query.spans, query.metric))
+    if not evaluator.plan.is_supported and not _is_ungrouped_count(query.metric):
+        return []
     rows = evaluate(evaluator, query.spans, index.overlapping(steps.start, steps.end)).rows
     at = (index.traces.start_ns.take(rows) - (steps.start + 1)) // steps.step
     if not (inside := (at >= 0) & (at < steps.count)).all():
         rows, at = rows[inside], at[inside]
+    evaluator.finish()
     if isinstance(query.metric, n.Compare):
-        return _compare(index, query.metric, rows, at, steps)
-    series = _over_time(evaluator, query.metric, rows, at, steps, exemplars)
-    series.sort(key=lambda own: [(name, _sort_key(value)) for name, value in own.labels])
+        series = _compare(evaluator, query.metric, rows, at, steps)
+    else:
+        series = _over_time(evaluator, query.metric, rows, at, steps, exemplars)
+    for own in series if steps.unshown else ():
+        own.values = own.values[steps.unshown :]
+        own.exemplars = [(row, at - steps.unshown, value) for row, at, value in own.exemplars if at >= steps.unshown]
+    series = [own for own in series if not np.isnan(own.values).all()]
     if query.rank and len(series) > query.rank[1]:
-        table = np.array([own.values for own in series])
-        order = np.argsort(-table if query.rank[0] == "topk" else table, axis=0, kind="stable")
-        np.put_along_axis(table, order[query.rank[1] :], np.nan, axis=0)
-        series = [
-            Series(own.labels, values, own.exemplars) for own, values in zip(series, table, strict=True)
-        ]
-    return [own for own in series if not np.isnan(own.values).all()]
+        series = _ranked(series, *query.rank)
+    return sorted(series, key=lambda own: (len(own.labels), [(name, value.text) for name, value in own.labels]))
 
 
-def _sort_key(value: n.Static) -> tuple[str, Any]:
-    return value.type, value.value if value.type in n.NUMERIC else value.text
+def _is_false(stage: n.Stage) -> bool:
+    """Tempo answers these without a look at storage, and so without a series of zeros."""
+    never = n.Filter(n.FALSE)
+    stages = stage.stages if isinstance(stage, n.Pipeline) else (stage,)
+    return all(own == never or (isinstance(own, n.Join) and own.left == own.right == never) for own in stages)
+
+
+def _is_ungrouped_count(metric: n.OverTime | n.Compare) -> bool:
+    return isinstance(metric, n.OverTime) and not metric.operand and not metric.by
+
+
+def _ranked(series: list[Series], function: str, count: int) -> list[Series]:
+    """Each step keeps its own `count` series."""
+    series = sorted(series, key=_tie_key, reverse=function == "bottomk")
+    table = np.array([own.values for own in series])
+    order = np.argsort(-table if function == "topk" else table, axis=0, kind="stable")
+    np.put_along_axis(table, order[count:], np.nan, axis=0)
+    ranked = (Series(own.labels, values, own.exemplars) for own, values in zip(series, table, strict=True))
+    return [own for own in ranked if not np.isnan(own.values).all()]
+
+
+def _tie_key(series: Series) -> list[tuple[str, str, int, float]]:
+    """Of equal values, `topk` prefers the earlier text and the greater number, taken as unsigned."""
+    key = []
+    for name, value in series.labels:
+        if value.type in _NUMBER_LABELS:
+            number = value.value % 2**64 if value.type == "int" else value.value
+            key.append(("", name, -_NUMBER_LABELS[value.type], -number))
+        else:
+            key.append((value.text, name, -_NUMBER_LABELS["float"] - 1, 0))
+    return key
 
 
 def _check_size(series: int, steps: Steps) -> None:
@@ -110,9 +156,10 @@ def _over_time(
     function, numbers, buckets = metric.function.removesuffix("_over_time"), None, None
     if metric.operand:
         is_bucketed = function in ("quantile", "histogram")
-        operand = evaluator.stored(metric.operand, rows)
-        numbers = as_floats(operand, len(rows), _BUCKETED if is_bucketed else n.NUMERIC)
-        if not (usable := numbers >= 2 if is_bucketed else ~np.isnan(numbers)).all():
+        numbers = as_floats(evaluator.values(metric.operand, rows), len(rows), _BUCKETED if is_bucketed else n.NUMERIC)
+        if metric.operand == _DURATION:
+            numbers[np.isnan(numbers)] = 0
+        if function != "sum" and not (usable := numbers >= 2 if is_bucketed else ~np.isnan(numbers)).all():
             rows, at, numbers = rows[usable], at[usable], numbers[usable]
         # Tempo turns every duration into seconds for a bucket, but otherwise only the span's own.
         in_seconds = metric.operand.type == "duration" if is_bucketed else metric.operand == _DURATION
@@ -120,7 +167,9 @@ def _over_time(
         buckets = np.frexp(numbers - 1)[1] if is_bucketed else None
         numbers /= unit
 
-    names, keys = [str(own) for own in metric.by], [evaluator.stored(own, rows) for own in metric.by]
+    names, keys = [str(own) for own in metric.by], [_as_label(evaluator.values(own, rows)) for own in metric.by]
+    if keys and buckets is None and not (labelled := present([part for own in keys for part in own], len(rows))).all():
+        keys[0] = [*keys[0], *where(constant(NULL, len(rows)), ~labelled)]
     if function == "histogram" and buckets is not None:
         groups, examples = group([*keys, [Part("int", buckets)]], len(rows))
         names, keys = [*names, "__bucket"], [*keys, [Part("float", np.ldexp(1 / unit, buckets))]]
@@ -139,16 +188,42 @@ def _over_time(
     else:
         if not names:
             labels = [[("__name__", n.Static("string", metric.function))]]
-        table = _reduce(function, groups, len(labels), at, steps, numbers)
-        series = [
-            Series(own or [(names[0], n.NIL)], values) for own, values in zip(labels, table, strict=True)
-        ]
+        if function == "sum" and numbers is not None and np.isnan(numbers).any():
+            table = _sums_with_gaps(evaluator.index, rows, groups, len(labels), at, steps, numbers)
+        else:
+            table = _reduce(function, groups, len(labels), at, steps, numbers)
+        series = [Series(own, values) for own, values in zip(labels, table, strict=True)]
     if exemplars and len(rows):
         for place in range(0, len(rows), -(-len(rows) // exemplars)):
             own, step = series[groups[place]], int(at[place])
             value = own.values[step] if numbers is None or function == "histogram" else numbers[place]
             own.exemplars.append((int(rows[place]), step, float(value)))
     return series
+
+
+def _as_label(values: Values) -> Values:
+    """An array cannot be a label."""
+    return [
+        constant(NULL, len(part.data))[0].where(part.valid) if part.type == "array" else part for part in values
+    ]
+
+
+def _sums_with_gaps(
+    index: Index, rows: Rows, groups: Rows, count: int, at: Rows, steps: Steps, numbers: Numbers
+) -> Numbers:
+    """Tempo's sum is lost at the first span without a value that follows one with a value.
+
+    From there on, each span clears the sum if there is one, and else starts it anew with its own value.
+    """
+    cells = groups * steps.count + at
+    order = np.lexsort((index.places(rows), index.ranks[index.trace[rows]], cells))
+    cells, numbers, has_value = cells[order], numbers[order], ~np.isnan(numbers[order])
+    table = _reduce("sum", groups[order][has_value], count, at[order][has_value], steps, numbers[has_value])
+    broken = np.unique(cells[1:][has_value[:-1] & ~has_value[1:] & (cells[1:] == cells[:-1])])
+    last = np.searchsorted(cells, broken, "right") - 1
+    since_gap = last - np.maximum.accumulate(np.where(has_value, -1, np.arange(len(cells))))[last]
+    table.flat[broken] = np.where(since_gap % 2, numbers[last], np.nan)
+    return table
 
 
 def _labels(names: list[str], keys: list[Values], examples: Rows) -> list[Labels]:
@@ -197,33 +272,51 @@ def _quantiles(quantiles: tuple[float, ...], cells: Rows, buckets: NDArray[Any],
     return table
 
 
-def _compare(index: Index, compare: n.Compare, rows: Rows, at: Rows, steps: Steps) -> list[Series]:
+def _compare(evaluator: Evaluator, compare: n.Compare, rows: Rows, at: Rows, steps: Steps) -> list[Series]:
     """For the selection and for the rest: each attribute's commonest values, and its total."""
-    evaluator = Evaluator(index, n.Filter(compare.selection), fetch_all=True)
+    index = evaluator.index
+    listed = (n.Attribute(scope, key) for scope in _COMPARED_SCOPES for key, _ in index.attributes[scope])
+    attributes = dict.fromkeys((*map(n.intrinsic, _COMPARED), *OWN_COLUMNS, *listed))
+    everything = [*map(Condition, (*attributes, _DURATION, n.intrinsic("traceDuration"), n.intrinsic("trace:id")))]
+    evaluator.second = Fetch(index, [*everything, *evaluator.plan.second], False, evaluator.deadline)
+    evaluator.finish()
     selected = evaluator.holds(compare.selection, rows)
     if compare.window:
         starts = index.traces.start_ns[rows]
         selected &= (starts > compare.window[0]) & (starts <= compare.window[1])
-    attributes = dict.fromkeys(
-        n.Attribute(scope, key) for scope in ("resource", "span") for key, _ in index.attributes[scope]
-    )
     series: list[Series] = []
     for side, mask in (("baseline", ~selected), ("selection", selected)):
-        own_rows, own_at = rows[mask], at[mask]
-        for attribute in (*map(n.intrinsic, _COMPARED), *attributes):
-            values = evaluator.stored(attribute, own_rows)
-            having = np.flatnonzero(present(values, len(own_rows)))
-            if not len(having):
+        for attribute in evaluator.mentioned():
+            if attribute.type == "duration" or (attribute.is_intrinsic and attribute.name in _NOT_COMPARED):
                 continue
-            values, times = take(values, having), own_at[having]
-            groups, examples = group([values], len(having))
-            top = np.argsort(-np.bincount(groups), kind="stable")[: compare.top]
-            _check_size(len(series) + len(top), steps)
-            places = np.full(len(examples), len(top))
-            places[top] = np.arange(len(top))
-            table = _counts(places[groups], len(top) + 1, times, steps)
-            found = zip(statics(take(values, examples[top]), len(top)), table, strict=False)
-            for kind, pairs in ((side, found), (f"{side}_total", [(n.NIL, table.sum(axis=0))])):
-                meta = ("__meta_type", n.Static("string", kind))
-                series += (Series([meta, (str(attribute), value)], counts) for value, counts in pairs)
+            # A value counts each time that it is read: in both passes, and from two columns of one name.
+            passes = [evaluator.first, *[evaluator.second] * (1 + (attribute in _READ_TWICE))]
+            reads = [own.read(attribute, rows[mask]) for own in passes if attribute in own.attributes]
+            tables = _tables_by_value(reads, at[mask], steps, compare.top)
+            _check_size(len(series) + len(tables), steps)
+            for kind, value, counts in tables:
+                meta = ("__meta_type", n.Static("string", side + kind))
+                series.append(Series([meta, (str(attribute), value)], counts))
     return series
+
+
+def _tables_by_value(reads: list[Values], at: Rows, steps: Steps, top: int) -> list[tuple[str, n.Static, Numbers]]:
+    """The counts of the commonest values, and then those of all."""
+    size, times = len(at) * len(reads), np.tile(at, len(reads))
+    values: list[Part] = []
+    for turn, read in enumerate(reads):
+        places = np.tile(np.arange(len(at)), len(reads))
+        values += where(take(read, places), np.arange(size) // len(at) == turn) if len(reads) > 1 else read
+    if not len(having := np.flatnonzero(present(values, size))):
+        return []
+    held, times = take(values, having), times[having]
+    groups, examples = group([held], len(having))
+    commonest = np.argsort(-np.bincount(groups), kind="stable")[:top]
+    places = np.full(len(examples), len(commonest))
+    places[commonest] = np.arange(len(commonest))
+    table = _counts(places[groups], len(commonest) + 1, times, steps)
+    found: dict[n.Static, Numbers] = {}
+    for value, counts in zip(statics(take(held, examples[commonest]), len(commonest)), table, strict=False):
+        label = NULL if value.type in ("array", "nil") else value
+        found[label] = found[label] + counts if label in found else counts
+    return [*(("", *pair) for pair in found.items()), ("_total", n.NIL, table.sum(axis=0))]

@@ -11,7 +11,7 @@ from obsbench_environment.arrays import strings, to_mask
 from obsbench_environment.stores.parsing import compile_regex
 from obsbench_environment.stores.traceql.limits import BadQuery
 from obsbench_environment.stores.traceql.syntax.nodes import NUMERIC, Static
-from obsbench_environment.stores.traceql.values import Mask, Part, Values, both, from_arrow
+from obsbench_environment.stores.traceql.values import Mask, Part, Values, both, from_arrow, present, unified
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ON_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
@@ -21,6 +21,8 @@ _ON_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
+    "&&": operator.and_,
+    "||": operator.or_,
 }
 _ON_TEXT = {
     "=": "equal",
@@ -62,7 +64,7 @@ def matches(values: Values, op: str, static: Static, size: int) -> Mask:
 
 def compare(op: str, left: Values, right: Values, size: int) -> Mask:
     held = np.zeros(size, np.bool_)
-    for one, other in ((one, other) for one in left for other in right):
+    for one, other in ((one, other) for one in left for other in right if size):
         if other.type == "array" and one.type != "array":
             found = compare(MIRRORED.get(op, op), [other], [one], size)
         elif one.type == "array" and other.type != "array":
@@ -73,7 +75,9 @@ def compare(op: str, left: Values, right: Values, size: int) -> Mask:
         elif not _comparable(one.type, op, other.type):
             continue
         elif one.type == "string":
-            operand = other.words[0].as_py() if "~" in op else other.decoded()
+            # Tempo compiles the first pattern that it meets, and keeps it.
+            first = other.data[np.argmax(present([other], size))]
+            operand = other.words[first].as_py() if "~" in op else other.decoded()
             found = _compare_text(op, one.decoded(), operand)
         else:
             found = _ON_NUMBERS[op](one.data, other.data)
@@ -83,6 +87,8 @@ def compare(op: str, left: Values, right: Values, size: int) -> Mask:
 
 
 def _comparable(left: str, op: str, right: str) -> bool:
+    if op in ("&&", "||"):
+        return left == right == "bool"
     if left in NUMERIC and right in NUMERIC:
         return op in _ON_NUMBERS
     return left == right != "array" and (left == "string" or op in ("=", "!="))
@@ -101,19 +107,16 @@ def _compare_text(op: str, texts: Any, operand: Any) -> Mask:
 
 def calculate(op: str, left: Values, right: Values) -> Values:
     """Two integers give an integer, and any other two numbers a float."""
-    parts: dict[str, Part] = {}
+    parts = []
     with np.errstate(all="ignore"):
         for one, other in ((a, b) for a in left for b in right if {a.type, b.type} <= NUMERIC):
             valid = both(one.valid, other.valid)
             if one.type == other.type == "int":
-                kind, data = "int", _on_integers(op, one.data, other.data, valid)
+                parts.append(Part("int", _on_integers(op, one.data, other.data, valid), valid))
             else:
-                kind, data = "float", _ARITHMETIC[op](one.data, other.data, dtype=np.float64)
-            # One part a type, or a long sum would double its parts at each step.
-            if (earlier := parts.get(kind)) and valid is not None and earlier.valid is not None:
-                data, valid = np.where(valid, data, earlier.data), valid | earlier.valid
-            parts[kind] = Part(kind, data, valid)
-    return list(parts.values())
+                parts.append(Part("float", _ARITHMETIC[op](one.data, other.data, dtype=np.float64), valid))
+    # Or a long sum would double its parts at each step.
+    return unified(parts)
 
 
 def _on_integers(op: str, left: Any, right: Any, valid: Mask | None) -> Any:

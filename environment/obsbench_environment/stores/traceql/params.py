@@ -22,9 +22,9 @@ _TAG = re.compile(r'\s*([^\s="]+)(?:=("(?:\\.|[^"\\])*"|[^\s="]*))?(?=\s|$)')
 
 def integer(request: Request, name: str, default: int = 0) -> int:
     text = request.param(name, str(default))
-    if not re.fullmatch(r"\+?[0-9]{1,10}", text) or int(text) >= 2**32:
+    if not re.fullmatch(r"\+?[0-9]{1,10}", text) or int(text) >= 2**31:
         hint = " of epoch seconds" if name in ("start", "end") else ""
-        raise BadQuery(f'invalid {name}: "{text:.40}" is not a whole number{hint} from 0 to {2**32 - 1}')
+        raise BadQuery(f'invalid {name}: "{text:.40}" is not a whole number{hint} from 0 to {2**31 - 1}')
     return int(text)
 
 
@@ -86,12 +86,16 @@ def metrics_window(request: Request, now: int) -> tuple[int, int]:
         raise BadQuery("end must be greater than start")
     if start <= 0 or end > _LAST_TIME:
         raise BadQuery("start and end must be epoch seconds or nanoseconds, or RFC 3339, from 1970 to 2105")
+    _check_range(start, end)
+    return start, end
+
+
+def _check_range(start: int, end: int) -> None:
     if end - start > MAX_RANGE:
         raise BadQuery(
             "metrics query time range exceeds the maximum allowed duration of "
             f"{format_go_duration(MAX_RANGE)}"
         )
-    return start, end
 
 
 def steps(request: Request, start: int, end: int) -> Steps:
@@ -103,7 +107,9 @@ def steps(request: Request, start: int, end: int) -> Steps:
             f"step of {format_go_duration(step)} is too small, "
             f"minimum step for given range is {format_go_duration((end - start) // MAX_STEPS)}"
         )
-    return Steps.aligned(start, end, step)
+    aligned = Steps.aligned(start, end, step)
+    _check_range(aligned.shown_start, aligned.end)
+    return aligned
 
 
 def _default_step(length: int) -> int:
@@ -114,6 +120,6 @@ def _default_step(length: int) -> int:
 
 def _step(text: str) -> int:
     try:
-        return parse_go_duration(text) if text[-1] in "smh" else parse_api_duration(text)
+        return parse_go_duration(text) if text[-1].isalpha() else parse_api_duration(text)
     except ValueError:
         raise BadQuery(f'cannot parse "{text}" to a valid duration') from None

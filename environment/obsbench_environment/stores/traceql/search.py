@@ -1,4 +1,4 @@
-"""Finds the newest traces that match, by TraceQL or by tags, and describes them."""
+"""Finds the traces that match, by TraceQL or by tags, and describes them."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,9 +12,11 @@ from obsbench_environment.stores.traceql import operators
 from obsbench_environment.stores.traceql.expressions import Evaluator
 from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.limits import MAX_REPLY_ITEMS, BadQuery, new_deadline
+from obsbench_environment.stores.traceql.layout import OWN_COLUMNS
+from obsbench_environment.stores.traceql.plan import Plan, plan_query
 from obsbench_environment.stores.traceql.spansets import Spansets, evaluate
 from obsbench_environment.stores.traceql.syntax import nodes as n
-from obsbench_environment.stores.traceql.values import Mask, Rows, as_json, distinct, statics, take
+from obsbench_environment.stores.traceql.values import Mask, Rows, as_json, distinct, present, statics, take
 
 type Json = dict[str, Any]
 
@@ -25,14 +27,19 @@ _NOT_ATTRIBUTES = {
     n.intrinsic(name)
     for name in ("duration", "traceDuration", "rootName", "rootServiceName", "trace:id", "span:id")
 }
+_SUMMARY_FIELDS = {"rootName": "rootTraceName", "rootServiceName": "rootServiceName", "traceDuration": "durationMs"}
+_NO_ROOT = "<root span not yet received>"
 TAG_INTRINSICS = {"name": "name", "root.name": "rootName", "root.service.name": "rootServiceName"}
 
 
-def search(index: Index, stage: n.Stage, traces: Rows, limit: int, spans_per_set: int) -> list[Json]:
-    evaluator = Evaluator(index, stage)
+def search(index: Index, query: n.Query, window: tuple[int, int], limit: int, spans_per_set: int) -> list[Json]:
+    """A limit keeps the traces with the lowest ids, unless a hint asks for the newest."""
+    evaluator, stage = Evaluator(index, plan_query(query.spans)), query.spans
+    wants_newest = query.hints.get("most_recent") == n.TRUE
+    traces = index.overlapping(*window)[::-1] if wants_newest else index.overlapping_by_id(*window)
     found: list[Json] = []
     room = MAX_REPLY_ITEMS
-    for batch in _newest_first(traces, limit):
+    for batch in _batches(traces, limit):
         spansets = evaluate(evaluator, stage, batch)
         if not len(spansets.rows):
             continue
@@ -45,6 +52,9 @@ def search(index: Index, stage: n.Stage, traces: Rows, limit: int, spans_per_set
                 f"the reply would hold over {MAX_REPLY_ITEMS} spans and attributes: lower limit or spss"
             )
         described = _describe_sets(evaluator, spansets, spans_per_set)
+        if len(found) + len(chosen) == limit and not wants_newest:
+            # Tempo stops at the first spanset of the trace that reaches the limit.
+            del described[int(chosen[-1])][1:]
         summaries = zip(
             chosen.tolist(), _summaries(index, chosen), _service_stats(index, chosen), strict=True
         )
@@ -54,29 +64,50 @@ def search(index: Index, stage: n.Stage, traces: Rows, limit: int, spans_per_set
         )
         if len(found) == limit:
             break
-    return found
+    for key in _lost_fields(evaluator.plan, stage):
+        for summary in found:
+            summary.pop(key, None)
+            summary.setdefault("rootServiceName", _NO_ROOT)
+    return _newest_first(found)
 
 
-def _newest_first(traces: Rows, limit: int) -> Iterator[Rows]:
-    """Growing batches, so that a common match reads little and a rare one takes few rounds."""
-    traces, size = traces[::-1], max(512, 2 * limit)
+def _lost_fields(plan: Plan, stage: n.Stage) -> list[str]:
+    """`by` and `coalesce` forget what the first pass read of a trace, and the second does not read it again."""
+    stages = stage.stages if isinstance(stage, n.Pipeline) else ()
+    if not any(isinstance(own, n.Group | n.Coalesce) for own in stages):
+        return []
+    read = {own.attribute for own in plan.first if plan.needs_all or not own.op}
+    read -= {own.attribute for own in plan.second}
+    return [key for name, key in _SUMMARY_FIELDS.items() if n.intrinsic(name) in read]
+
+
+def _newest_first(summaries: list[Json]) -> list[Json]:
+    return sorted(summaries, key=lambda summary: -int(summary.get("startTimeUnixNano", 0)))
+
+
+def _batches(traces: Rows, limit: int) -> Iterator[Rows]:
+    """They grow, so that a common match reads little and a rare one takes few rounds."""
+    size = max(512, 2 * limit)
     while len(traces):
         yield traces[:size]
         traces, size = traces[size:], size * 16
 
 
 def _describe_sets(evaluator: Evaluator, spansets: Spansets, spans_per_set: int) -> dict[int, list[Json]]:
-    order = np.argsort(spansets.sets, kind="stable")
+    """A trace's spansets are in the order in which the last span that each shows is stored."""
+    index, order = evaluator.index, spansets.order(evaluator.index)
     rows, sets = spansets.rows[order], spansets.sets[order]
     numbers, firsts, sizes = np.unique(sets, return_index=True, return_counts=True)
     spans = _describe_spans(evaluator, rows[np.arange(len(rows)) - np.repeat(firsts, sizes) < spans_per_set])
     labels = [(name, statics(take(values, numbers), len(numbers))) for name, values in spansets.labels]
+    shown = np.minimum(sizes, spans_per_set)
+    ends, owners = np.cumsum(shown), index.trace[rows[firsts]]
+    places = np.argsort(index.places(rows[firsts + shown - 1])) if labels else np.arange(len(numbers))
     described: dict[int, list[Json]] = {}
-    end = 0
-    owners = evaluator.index.trace[rows[firsts]]
-    for place, (trace, size) in enumerate(zip(owners.tolist(), sizes.tolist(), strict=True)):
-        start, end = end, end + min(size, spans_per_set)
-        spanset = {"spans": spans[start:end], "matched": size}
+    for place, trace, size, end in zip(
+        *(column.tolist() for column in (places, owners[places], sizes[places], ends[places])), strict=True
+    ):
+        spanset = {"spans": spans[end - min(size, spans_per_set) : end], "matched": size}
         if labels:
             spanset["attributes"] = [{"key": name, "value": as_json(own[place])} for name, own in labels]
         described.setdefault(trace, []).append(spanset)
@@ -100,8 +131,6 @@ def _describe_spans(evaluator: Evaluator, rows: Rows) -> list[Json]:
             continue
         is_name = attribute == _NAME
         for span, value in zip(spans, statics(evaluator.shown(attribute, rows), len(rows)), strict=True):
-            if value.type == "array":
-                value = evaluator.shown_items(attribute, value)
             if value is n.NIL:
                 continue
             if is_name:
@@ -122,7 +151,7 @@ def _summaries(index: Index, traces: Rows) -> list[Json]:
     ):
         summary = {
             "traceID": f"{high << 64 | low:x}",
-            "rootServiceName": (root >= 0 and services[service]) or "<root span not yet received>",
+            "rootServiceName": (root >= 0 and services[service]) or _NO_ROOT,
             "rootTraceName": root >= 0 and name.value,
             "startTimeUnixNano": str(start),
             "durationMs": max(end - start, 0) // MILLISECOND,
@@ -149,30 +178,41 @@ def _service_stats(index: Index, traces: Rows) -> list[Json]:
 
 
 def search_tags(
-    index: Index, tags: Mapping[str, str], durations: tuple[int, int], traces: Rows, limit: int
+    index: Index, tags: Mapping[str, str], durations: tuple[int, int], window: tuple[int, int], limit: int
 ) -> list[Json]:
-    """The search from before TraceQL: each tag is part of a value somewhere in the trace."""
+    """The search from before TraceQL."""
     deadline, (shortest, longest) = new_deadline(), durations
+    traces = index.overlapping_by_id(*window)
     lasted = index.ends[traces] - index.starts[traces]
     traces = traces[(lasted >= shortest) & ((lasted <= longest) | (longest == 0))]
+    # Attributes without a column of their own must all be under one resource of the trace.
+    rows = listed = index.spans_of(traces)
     for key, text in tags.items():
         deadline.check()
-        rows = index.spans_of(traces)
-        traces = traces[np.isin(traces, index.trace[rows[_has_tag(index, key, text, rows)]])]
-    return _summaries(index, traces[::-1][:limit])
+        if (held := _column_has(index, key, text, rows)) is not None:
+            traces = traces[np.isin(traces, index.trace[rows[held]])]
+            continue
+        values = [part for own in n.Attribute("", key).scoped for part in take(index.column(own), listed)]
+        resources = index.trace[listed] * len(index.traces.resources) + index.traces.resource[listed]
+        held = operators.matches(values, "=", n.Static("string", text), len(listed))
+        listed = listed[np.isin(resources, resources[held])]
+    return _newest_first(_summaries(index, traces[np.isin(traces, index.trace[listed])][:limit]))
 
 
-def _has_tag(index: Index, key: str, text: str, rows: Rows) -> Mask:
-    if key == "status.code" or (key, text) == ("error", "true"):
-        names, word = n.KEYWORDS["status"], "error" if key == "error" else text
-        has_status: Mask = index.traces.status[rows] == (names.index(word) if word in names else -1)
+def _column_has(index: Index, key: str, text: str, rows: Rows) -> Mask | None:
+    """Text in a column matches by any part of it. None for a tag that has no column."""
+    if key == "status.code":
+        names = n.KEYWORDS["status"]
+        has_status: Mask = index.traces.status[rows] == (names.index(text) if text in names else 0)
         return has_status
+    attribute = next((own for own in n.Attribute("", key).scoped if own in OWN_COLUMNS), None)
+    if not (attribute := n.intrinsic(TAG_INTRINSICS[key]) if key in TAG_INTRINSICS else attribute):
+        return None
+    values = take(index.column(attribute), rows)
+    if OWN_COLUMNS.get(attribute) == "int":
+        is_number = text.isascii() and text.isdecimal() and len(text) < 10
+        return operators.matches(values, "=", n.Static("int", int(text)), len(rows)) if is_number else None
     held = np.zeros(len(rows), np.bool_)
-    attribute = n.intrinsic(TAG_INTRINSICS[key]) if key in TAG_INTRINSICS else n.Attribute("", key)
-    for part in (part for own in attribute.scoped for part in take(index.column(own), rows)):
-        if part.type == "string":
-            found = to_mask(pc.match_substring(part.words, text)).take(part.data)
-            held |= found if part.valid is None else found & part.valid
-        elif key == "http.status_code" and text.isdecimal() and len(text) < 10:
-            held |= operators.matches([part], "=", n.Static("int", int(text)), len(rows))
+    for part in (part for part in values if part.type == "string"):
+        held |= to_mask(pc.match_substring(part.words, text)).take(part.data) & present([part], len(rows))
     return held

@@ -1,114 +1,163 @@
 """The names and values of attributes, for those who write queries."""
 
 import re
-from contextlib import suppress
+from collections import defaultdict
 
 import numpy as np
 import pyarrow as pa
+import re2
 
-from obsbench_environment.stores.traceql.expressions import Evaluator
+from obsbench_environment.stores.traceql import operators
 from obsbench_environment.stores.traceql.index import Index
+from obsbench_environment.stores.traceql.layout import DEDICATED, WELL_KNOWN
 from obsbench_environment.stores.traceql.limits import (
     MAX_QUERY_BYTES,
     MAX_TAG_VALUE_BYTES,
     BadQuery,
     new_deadline,
 )
+from obsbench_environment.stores.traceql.plan import ID_DIGITS, Condition, plan_query
 from obsbench_environment.stores.traceql.search import TAG_INTRINSICS
-from obsbench_environment.stores.traceql.spansets import evaluate
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.syntax import parse
-from obsbench_environment.stores.traceql.values import Rows, Values, from_arrow, group, present, statics, take
+from obsbench_environment.stores.traceql.values import Mask, Rows, Values, from_arrow, group, present, statics, take
 
 INTRINSICS = sorted(
     name
     for name in (*n.INTRINSIC_TYPES, *n.ALIASES)
     if not name.startswith("nestedSet") and name != "span:childCount"
 )
-# Tempo keeps these in dedicated columns, which its list of names does not read.
-_UNLISTED = {
-    n.Attribute("span", name)
-    for name in ("http.request.method", "http.route", "url.path", "url.route", "server.address")
-}
-_PIECES = re.compile(r'"(?:\\.|[^"\\])*"?|`[^`]*`?|&&|[^"`&]+|&')
+# A name, an operator and the start of a value. Quoted text runs to the last quote of its line.
+_COMPARISON = re2.compile(r'[\pL\pN ._:"-]+\s*(?:[=!]~|[<>!]?=|[<>])\s*(?:"[^\pC]+"|true|false|[a-z]+|[\dsmh]+)')
+_SYNTAX_ERROR = re.compile("parse error")
+_PLAIN_INTRINSICS = TAG_INTRINSICS | {"status.code": "status", "rootName": "rootName", "rootServiceName": "rootServiceName"}
 
 
-def matching_spans(index: Index, query: str, start: int, end: int) -> Rows | None:
-    """None for every span: without a filter Tempo lists all of each block that the window meets."""
-    if not index.has_data_near(start, end):
-        return np.empty(0, np.intp)
-    if (stage := _read_filter(query)) is None:
-        return None
-    return evaluate(Evaluator(index, stage), stage, np.arange(len(index.traces.trace_ids))).rows
+class Finder:
+    """An editor sends half-typed queries, so Tempo narrows a list by the comparisons that it can pick out."""
 
+    def __init__(self, index: Index, query: str, window: tuple[int, int]) -> None:
+        if len(query) > MAX_QUERY_BYTES:
+            raise BadQuery(f"TraceQL expression exceeds the configured maximum size of {MAX_QUERY_BYTES} bytes")
+        self._index = index
+        self._deadline = new_deadline()
+        # A list covers all of each block that the window meets.
+        self._has_data = index.has_data_near(*window)
+        self._conditions = _read_conditions(query.strip())
 
-def _read_filter(query: str) -> n.Stage | None:
-    """An editor sends half-typed queries. The whole conditions of one filter without `||` count."""
-    if len(query) > MAX_QUERY_BYTES:
-        raise BadQuery(f"TraceQL expression exceeds the configured maximum size of {MAX_QUERY_BYTES} bytes")
-    query = query.strip()
-    terms = [""]
-    for piece in _PIECES.findall(query[1:].removesuffix("}")) if query.startswith("{") else ():
-        if piece == "&&":
-            terms.append("")
-        elif piece[0] not in '"`' and set(piece) & set("{}|"):
+    def names(self, scope: str) -> list[str]:
+        if not self._has_data or self._conditions is None:
+            return []
+        attributes = {n.Attribute(scope, key) for key, _ in self._index.attributes[scope]} - DEDICATED.keys()
+        rows = self._rows(n.Attribute(scope, ""), self._conditions)
+        return sorted(
+            own.name for own in attributes if present(*self._read(own, None if own in WELL_KNOWN else rows)).any()
+        )
+
+    def typed_values(self, tag: n.Attribute, limit: int) -> list[tuple[str, str]]:
+        """Pairs of type and text, in order."""
+        if not self._has_data or self._conditions is None:
+            return []
+        if given := [own.static for own in self._conditions if (own.attribute, own.op) == (tag, "=")]:
+            return [_typed(given[0], filtered=True)]
+        return self._values(tag, self._rows(tag, [*self._conditions, Condition(tag)]) if self._conditions else None, limit)
+
+    def plain_values(self, tag: str, limit: int) -> list[str]:
+        """For the first API, whose tags have no scope and which takes no query."""
+        attribute = n.intrinsic(_PLAIN_INTRINSICS[tag]) if tag in _PLAIN_INTRINSICS else n.Attribute("", tag)
+        return sorted({text for _, text in self._values(attribute, None, limit)}) if self._has_data else []
+
+    def _values(self, tag: n.Attribute, rows: Rows | None, limit: int) -> list[tuple[str, str]]:
+        found: set[tuple[str, str]] = set()
+        for own in (tag,) if tag.scope else (*tag.scoped, n.Attribute("instrumentation", tag.name)):
+            values, size = self._read(own, rows)
+            examples = group([values], size)[1][: MAX_TAG_VALUE_BYTES // 8]
+            for value in statics(take(values, examples), len(examples)):
+                # Under a filter, an array's last item stands for it.
+                items = [value] if value.type != "array" else _items(value)[0 if rows is None else -1 :]
+                found.update(_typed(item, filtered=rows is not None) for item in items if item is not n.NIL)
+        ordered = sorted(found)
+        sizes = np.cumsum([len(kind) + len(text) for kind, text in ordered])
+        return ordered[: np.searchsorted(sizes, MAX_TAG_VALUE_BYTES, "right")][: limit or None]
+
+    def _read(self, attribute: n.Attribute, rows: Rows | None) -> tuple[Values, int]:
+        if attribute in DEDICATED or not (column := self._index.column(attribute)):
+            return [], 0
+        return (column, len(column[0].data)) if rows is None else (take(column, rows), len(rows))
+
+    def _rows(self, tag: n.Attribute, conditions: list[Condition]) -> Rows | None:
+        """The rows of the tag's column that count. None is all, as under any unscoped name."""
+        if not conditions or not all(own.attribute.scope for own in conditions):
             return None
+        held: dict[str, Mask] = {"span": np.ones(len(self._index.trace), np.bool_)}
+        for alternatives in _alternatives(conditions):
+            self._deadline.check()
+            level = alternatives[0].attribute.level
+            size = len(self._index.trace if level == "span" else self._index.owners(level))
+            meeting = np.logical_or.reduce([self._meets(own, size) for own in alternatives])
+            held[level] = held.get(level, True) & meeting
+        for level in held.keys() - {"span"}:
+            held["span"] &= np.bincount(self._index.owners(level)[held[level]], minlength=len(held["span"])) > 0
+        if tag.level == "span":
+            return np.flatnonzero(held["span"])
+        return np.flatnonzero(held["span"][self._index.owners(tag.level)] & held.get(tag.level, True))
+
+    def _meets(self, condition: Condition, size: int) -> Mask:
+        attribute, op, static = condition.attribute, condition.op, condition.static
+        values = self._read(attribute, None)[0]
+        if op == "= nil":
+            return ~present(values, size) & (attribute in WELL_KNOWN or self._index.has_list(attribute.scope))
+        if static is n.NIL:
+            return present(values, size) | (not op)
+        if not attribute.is_intrinsic:
+            values = [part for part in values if part.type in (static.type, "array")]
+        return operators.matches(values, op, static, size)
+
+
+def _alternatives(conditions: list[Condition]) -> list[list[Condition]]:
+    """All conditions must hold, but of those on one of the span's own columns any one will do."""
+    groups: defaultdict[object, list[Condition]] = defaultdict(list)
+    for condition in conditions:
+        attribute = condition.attribute
+        if attribute.is_intrinsic:
+            if attribute.name in ("trace:id", "span:id"):
+                continue
+            shares = attribute.level == "span" and not (attribute.is_of_trace or "instrumentation" in attribute.name)
+        elif attribute in WELL_KNOWN:
+            shares = attribute.scope == "span"
+        elif condition.op == "!= nil" or condition.static.type in ("duration", "status", "kind"):
+            continue
         else:
-            terms[-1] += piece.translate({40: " ", 41: " "}) if piece[0] not in '"`' else piece
-    whole, deadline = [], new_deadline()
-    for term in filter(str.strip, terms):
-        deadline.check()
-        with suppress(ValueError):
-            parse(f"{{{term}\n}}")
-            whole.append(term)
+            shares = False
+        groups[attribute if shares else condition].append(condition)
+    return list(groups.values())
+
+
+def _read_conditions(query: str) -> list[Condition] | None:
+    """None for a query that is well formed but compares unlike types, which Tempo answers with nothing."""
+    inner = query[1:].removesuffix("}")
+    is_one_filter = query.startswith("{") and "{" not in inner and "}" not in inner
+    has_or = "|" in (inner.partition("=~")[0] if query.endswith("}") else inner)
+    if not is_one_filter or has_or or not (terms := _COMPARISON.findall(query)):
+        return []
     try:
-        return parse("{" + "\n&& ".join(whole) + "\n}").spans if whole else None
+        stage = parse("{" + " && ".join(terms) + "}").spans
     except ValueError as error:
-        raise BadQuery(f"invalid TraceQL query: {error}") from None
-
-
-def _read(index: Index, attribute: n.Attribute, spans: Rows | None) -> tuple[Values, int]:
-    column = index.column(attribute)
-    if not column:
-        return [], 0
-    if spans is None:
-        return column, len(column[0].data)
-    if attribute.level != "span":
-        spans = np.flatnonzero(np.isin(index.owners(attribute.level), spans))
-    return take(column, spans), len(spans)
-
-
-def names(index: Index, scope: str, spans: Rows | None) -> list[str]:
-    attributes = {n.Attribute(scope, key) for key, _ in index.attributes[scope]} - _UNLISTED
-    return sorted(own.name for own in attributes if present(*_read(index, own, spans)).any())
+        return [] if _SYNTAX_ERROR.match(str(error)) else None
+    return [own for own in plan_query(stage).first if own.op]
 
 
 def identify(tag: str) -> n.Attribute:
     """The attribute that a scoped name, as in a query, stands for."""
-    scope, dot, name = tag.partition(".")
-    if dot and name and scope in ("", *n.SCOPES):
-        return n.Attribute(scope, name[1:-1] if len(name) > 2 and name[0] == name[-1] == '"' else name)
-    if n.ALIASES.get(tag, tag) in n.INTRINSIC_TYPES:
-        return n.intrinsic(n.ALIASES.get(tag, tag))
+    try:
+        match parse(f"{{ ({tag}) != nil }}").spans:
+            case n.Pipeline((n.Filter(n.Unary("!= nil", n.Attribute() as attribute)),)):
+                return attribute
+    except ValueError:
+        pass
     raise BadQuery(
         f"failed to parse identifier {tag}: a tag is an intrinsic, or has a scope as in resource.service.name"
     )
-
-
-def typed_values(
-    index: Index, attribute: n.Attribute, spans: Rows | None, limit: int
-) -> list[tuple[str, str]]:
-    """Pairs of type and text, in order."""
-    found: set[tuple[str, str]] = set()
-    for own in attribute.scoped:
-        values, size = _read(index, own, spans)
-        examples = group([values], size)[1][: MAX_TAG_VALUE_BYTES // 8]
-        for value in statics(take(values, examples), len(examples)):
-            items = [value] if value.type != "array" else _items(value)
-            found.update(_typed(item, filtered=spans is not None) for item in items if item is not n.NIL)
-    ordered = sorted(found)
-    sizes = np.cumsum([len(kind) + len(text) for kind, text in ordered])
-    return ordered[: np.searchsorted(sizes, MAX_TAG_VALUE_BYTES, "right")][: limit or None]
 
 
 def _items(array: n.Static) -> list[n.Static]:
@@ -119,11 +168,7 @@ def _typed(value: n.Static, filtered: bool) -> tuple[str, str]:
     """Without a filter Tempo reads its columns raw, so a status, kind or duration is a number."""
     if value.type in ("status", "kind", "duration") and not filtered:
         return "int", str(value.value)
-    text = value.text.removesuffix(".0") if value.type == "float" else value.text
-    return "keyword" if value.type in n.KEYWORDS else value.type, text
-
-
-def plain_values(index: Index, tag: str, spans: Rows | None, limit: int) -> list[str]:
-    """For the first API, whose tags have no scope."""
-    attribute = n.intrinsic(TAG_INTRINSICS[tag]) if tag in TAG_INTRINSICS else n.Attribute("", tag)
-    return sorted({text for _, text in typed_values(index, attribute, spans, limit)})
+    if value.type == "kind":
+        return "", ""
+    text = value.text.removesuffix(".0") if value.type == "float" and not filtered else value.text
+    return "keyword" if value.type == "status" else value.type, text

@@ -22,11 +22,11 @@ class Tree:
     left: Rows
     right: Rows
     parent: Rows
-    children: Rows
     width: int
 
 
-def build_tree(traces: Traces, trace: Rows) -> Tree:
+def build_tree(traces: Traces, trace: Rows, places: Rows) -> Tree:
+    """Siblings are numbered in the order of their `places`."""
     parent = _parent_rows(traces, trace)
     levels = _levels(parent, traces.parent_id == 0)
     size = np.ones(len(trace), np.intp)
@@ -35,15 +35,14 @@ def build_tree(traces: Traces, trace: Rows) -> Tree:
     left, right, above = np.zeros((3, len(trace)), np.intp)
     for depth, rows in enumerate(levels):
         family = parent[rows] if depth else trace[rows]
-        order = np.argsort(family, kind="stable")
+        order = np.argsort(family * len(trace) + places[rows], kind="stable")
         rows, family = rows[order], family[order]
         before = np.cumsum(size[rows]) - size[rows]
         eldest = np.maximum.accumulate(np.where(np.diff(family, prepend=-1), before, 0))
         above[rows] = left[family] if depth else -1
         left[rows] = np.maximum(above[rows], 0) + 1 + 2 * (before - eldest)
         right[rows] = left[rows] + 2 * size[rows] - 1
-    children = np.bincount(parent[parent >= 0], minlength=len(trace))
-    return Tree(left, right, above, children, int(right.max(initial=0)) + 2)
+    return Tree(left, right, above, int(right.max(initial=0)) + 2)
 
 
 def _parent_rows(traces: Traces, trace: Rows) -> Rows:

@@ -3,7 +3,7 @@
 Arrow's own conversions import pandas, which takes longer than many queries. Only arrays use them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,6 +66,34 @@ def present(values: Values, size: int) -> Mask:
     for part in values:
         mask |= True if part.valid is None else part.valid
     return mask
+
+
+def known(values: Values) -> Values:
+    return [part for part in values if part.type != "nil"]
+
+
+def first_of(choices: Iterable[Values], size: int) -> Values:
+    """Each row's value in the first choice that has one."""
+    found: Values = []
+    for values in filter(None, choices):
+        found = [*found, *where(values, ~present(found, size))] if found else values
+    return found
+
+
+def unified(values: Values) -> Values:
+    """One part a type, so that equal values are equal data."""
+    parts: dict[str, Part] = {}
+    for part in values:
+        earlier = parts.setdefault(kind := part.type if part.type != "array" else str(id(part)), part)
+        if earlier is part or part.valid is None or earlier.valid is None:
+            continue
+        old, new, words = earlier.data, part.data, None
+        if kind == "string":
+            coded = pa.concat_arrays([earlier.words, part.words.cast(earlier.words.type)]).dictionary_encode()
+            codes, words = numbers_of(coded.indices, np.int32), coded.dictionary
+            old, new = codes.take(old), codes[len(earlier.words) :].take(new)
+        parts[kind] = Part(kind, np.where(part.valid, new, old), part.valid | earlier.valid, words)
+    return list(parts.values())
 
 
 def constant(static: Static, size: int) -> Values:
@@ -148,7 +176,7 @@ def distinct(keys: NDArray[Any]) -> tuple[Rows, Rows]:
 def group(columns: Sequence[Values], size: int) -> tuple[Rows, Rows]:
     """As `distinct`, for the combinations of several columns. Nil is a value like any other."""
     groups, examples = np.zeros(size, np.intp), np.zeros(min(size, 1), np.intp)
-    for position, part in enumerate(part for values in columns for part in values):
+    for position, part in enumerate(part for values in columns for part in unified(values)):
         data = part.data if part.valid is None else np.where(part.valid, part.data, part.data[:1])
         codes, own = distinct(data)
         if position == 0 and part.valid is None:

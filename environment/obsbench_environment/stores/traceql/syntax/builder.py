@@ -22,7 +22,7 @@ from obsbench_environment.stores.traceql.syntax import typecheck
 
 _WORDS: dict[str, n.Static | n.Attribute] = {
     "true": n.TRUE,
-    "false": n.Static("bool", False),
+    "false": n.FALSE,
     "nil": n.NIL,
     "minInt": n.Static("int", -MAX_INT64 - 1),
     "maxInt": n.Static("int", MAX_INT64),
@@ -142,8 +142,8 @@ class _Builder(Transformer[Token, Any]):
         operand = next((part for part in parts if isinstance(part, n.Attribute)), None)
         quantiles = tuple(dict.fromkeys(float(part) for part in parts if isinstance(part, Token)))
         by = next((part for part in parts if isinstance(part, tuple)), ())
-        # The bucket takes the place of one label.
-        if len(by) + name.startswith(("quantile", "histogram")) > limits.MAX_GROUP_BYS:
+        # The bucket, or an average's count, takes the place of one label.
+        if len(by) + name.startswith(("quantile", "histogram", "avg")) > limits.MAX_GROUP_BYS:
             raise ValueError(f"metrics group by {len(by)} values not yet supported")
         if max(quantiles, default=0) > 1:
             raise ValueError(f"quantile must be between 0 and 1: {max(quantiles):g}")

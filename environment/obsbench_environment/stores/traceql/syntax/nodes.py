@@ -1,6 +1,5 @@
 """The tree of a query. `str` of an expression is how Tempo names it in replies and errors."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +13,7 @@ KEYWORDS = {
 }
 NUMERIC = frozenset({"int", "float", "duration"})
 ARITHMETIC = frozenset("+-*/%^")
+COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">=", "=~", "!~"})
 INTRINSIC_TYPES = {
     **dict.fromkeys(("duration", "traceDuration", "event:timeSinceStart"), "duration"),
     **dict.fromkeys(("nestedSetLeft", "nestedSetRight", "nestedSetParent", "span:childCount"), "int"),
@@ -30,7 +30,7 @@ ALIASES = {
     "trace:rootService": "rootServiceName",
 }
 SCOPES = ("resource", "span", "event", "link", "instrumentation")
-_NEEDS_QUOTES = re.compile(r"[\s{}()=~!<>&|^,]")
+_OF_TRACE = frozenset({"trace:id", "traceDuration", "rootName", "rootServiceName"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,7 @@ class Static:
 
 NIL = Static("nil", None)
 TRUE = Static("bool", True)
+FALSE = Static("bool", False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,17 @@ class Attribute:
 
     @property
     def type(self) -> str:
-        return INTRINSIC_TYPES[self.name] if self.scope == "intrinsic" else "attribute"
+        """Tempo checks the two intrinsics of the instrumentation scope only as it reads them."""
+        is_known = self.is_intrinsic and not self.name.startswith("instrumentation:")
+        return INTRINSIC_TYPES[self.name] if is_known else "attribute"
+
+    @property
+    def is_intrinsic(self) -> bool:
+        return self.scope == "intrinsic"
+
+    @property
+    def is_of_trace(self) -> bool:
+        return self.is_intrinsic and self.name in _OF_TRACE
 
     @property
     def level(self) -> str:
@@ -83,11 +94,7 @@ class Attribute:
         return (self,) if self.scope else (Attribute("span", self.name), Attribute("resource", self.name))
 
     def __str__(self) -> str:
-        if self.scope == "intrinsic":
-            return self.name
-        return (
-            f'{self.scope}."{self.name}"' if _NEEDS_QUOTES.search(self.name) else f"{self.scope}.{self.name}"
-        )
+        return self.name if self.is_intrinsic else f"{self.scope}.{self.name}"
 
 
 def intrinsic(name: str) -> Attribute:

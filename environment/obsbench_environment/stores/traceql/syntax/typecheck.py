@@ -32,6 +32,7 @@ def _depth(node: object) -> int:
 def binary(op: str, left: n.Expression, right: n.Expression) -> n.Expression:
     if op in ("=", "!=") and "nil" in (left.type, right.type):
         return _nil_check(op, left if right.type == "nil" else right)
+    left, right = _beside(left, right), _beside(right, left)
     kind = "bool" if op not in n.ARITHMETIC else right.type if left.type == "attribute" else left.type
     node = n.Binary(op, left, right, kind, depth_above(left, right))
     known = {left.type, right.type} - {"attribute"}
@@ -40,10 +41,8 @@ def binary(op: str, left: n.Expression, right: n.Expression) -> n.Expression:
     if any(op not in _ALLOWED[name] for name in known):
         raise ValueError(f"illegal operation for the given types: {node}")
     if "~" in op:
-        if not isinstance(right, n.Static):
-            raise ValueError(f"invalid type for =~ or !~: {right}")
         try:
-            operators.anchored(right.value)
+            operators.anchored(right.value if isinstance(right, n.Static) else str(right))
         except ValueError as error:
             raise ValueError(f"invalid regex: {right} ({error})") from None
     if not (isinstance(left, n.Static) and isinstance(right, n.Static)):
@@ -54,6 +53,13 @@ def binary(op: str, left: n.Expression, right: n.Expression) -> n.Expression:
     if op in n.ARITHMETIC:
         return statics(operators.calculate(op, *operands), 1)[0]
     return n.Static("bool", bool(operators.compare(op, *operands, 1)[0]))
+
+
+def _beside(operand: n.Expression, other: n.Expression) -> n.Expression:
+    """Of all ids, only a trace's own may be written with or without its leading zeros."""
+    if other == n.intrinsic("trace:id") and isinstance(operand, n.Static) and operand.type == "string":
+        return n.Static("string", operand.value.lstrip("0"))
+    return operand
 
 
 def unary(op: str, operand: n.Expression) -> n.Expression:
@@ -69,7 +75,7 @@ def unary(op: str, operand: n.Expression) -> n.Expression:
 
 def _nil_check(op: str, operand: n.Expression) -> n.Expression:
     if isinstance(operand, n.Static):
-        return n.Static("bool", op == "!=" and operand != n.NIL)
+        return n.Static("bool", operand != n.NIL if op == "!=" else operand.value == "nil")
     if (
         op == "="
         and isinstance(operand, n.Attribute)

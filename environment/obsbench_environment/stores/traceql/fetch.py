@@ -1,0 +1,212 @@
+"""One of Tempo's passes over storage: the values that it takes from each span, and the spans that it keeps.
+
+A row in a part of the type "nil" has the key, but no value that was taken. It hides any later value.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+import numpy as np
+import pyarrow as pa
+
+from obsbench_environment.stores.deadline import Deadline
+from obsbench_environment.stores.traceql import operators
+from obsbench_environment.stores.traceql.index import Index
+from obsbench_environment.stores.traceql.layout import OWN_COLUMNS
+from obsbench_environment.stores.traceql.plan import ID_DIGITS, START_TIME, Condition
+from obsbench_environment.stores.traceql.syntax import nodes as n
+from obsbench_environment.stores.traceql.values import (
+    Mask,
+    Part,
+    Rows,
+    Values,
+    constant,
+    first_of,
+    from_arrow,
+    known,
+    present,
+    take,
+    where,
+)
+
+# What a null in a column reads as. `= nil` is a comparison with this text.
+NULL = n.Static("string", "nil")
+_EMPTY = n.Static("string", "")
+_WITHOUT_ITEMS = {
+    "event:name": _EMPTY,
+    "event:timeSinceStart": n.Static("duration", 0),
+    "link:traceID": _EMPTY,
+    "link:spanID": n.Static("string", "0" * 16),
+}
+_LISTED_TYPES = {"string", "int", "float", "bool", "nil"}
+
+
+class Fetch:
+    def __init__(
+        self, index: Index, conditions: Iterable[Condition], needs_all: bool, deadline: Deadline
+    ) -> None:
+        self._index = index
+        self._needs_all = needs_all
+        self._deadline = deadline
+        self.attributes: dict[n.Attribute, None] = {}
+        self._of_column: defaultdict[n.Attribute, set[Condition]] = defaultdict(set)
+        self._keys: set[n.Attribute] = set()
+        self._missing_keys: set[n.Attribute] = set()
+        # A value in a scope's list is taken if it meets the condition on any of the keys.
+        self._of_list: defaultdict[str, set[Condition]] = defaultdict(set)
+        self._items: dict[n.Attribute, Values] = {}
+        for condition in conditions:
+            for attribute in condition.attribute.scoped:
+                self._add(Condition(attribute, condition.op, condition.static))
+        self._takes_every_span = self.attributes.pop(START_TIME, True) is None
+
+    def _add(self, condition: Condition) -> None:
+        attribute, kind = condition.attribute, condition.static.type
+        self.attributes[attribute] = None
+        if attribute.is_intrinsic or (attribute in OWN_COLUMNS and kind in ("nil", OWN_COLUMNS[attribute])):
+            self._of_column[attribute].add(condition)
+        elif condition.op == "= nil":
+            self._missing_keys.add(attribute)
+        else:
+            self._keys.add(attribute)
+            if kind in _LISTED_TYPES:
+                self._of_list[attribute.scope].add(condition)
+
+    def kept(self, rows: Rows, in_tree: bool) -> Rows:
+        """`in_tree` says that each span's place in its trace is read too, which counts as a value."""
+        if self._needs_all:
+            for attribute in self.attributes:
+                values = self.read(attribute, rows)
+                rows = rows[present(known(values) if attribute.scope == "span" else values, len(rows))]
+            return rows
+        if self._takes_every_span or not (self.attributes or in_tree):
+            return rows
+        if any(own.is_of_trace for own in self.attributes):
+            return rows
+        held = self._index.tree.left.take(rows) > 0 if in_tree else np.zeros(len(rows), np.bool_)
+        for attribute in self.attributes:
+            rest = np.flatnonzero(~held)
+            held[rest] = present(known(self.read(attribute, rows.take(rest))), len(rest))
+        return rows[held]
+
+    def takes_all_that_meet(self, condition: Condition) -> bool:
+        """Whether the condition holds for the same spans in storage as among the values taken."""
+        attribute, op, static = condition.attribute, condition.op, condition.static
+        if attribute.level != "span" or attribute in self._missing_keys:
+            return False
+        if attribute.is_intrinsic:
+            return attribute.name not in ID_DIGITS and self._has(condition, self._of_column[attribute])
+        if any(part.type != static.type for part in self._index.column(attribute)):
+            return False
+        if attribute in OWN_COLUMNS:
+            return self._has(condition, self._of_column[attribute]) and not (
+                self._takes_null(attribute) and _holds(NULL, op, static)
+            )
+        return self._has(condition, self._of_list[attribute.scope])
+
+    @staticmethod
+    def _has(condition: Condition, conditions: set[Condition]) -> bool:
+        return condition in conditions or Condition(condition.attribute) in conditions
+
+    def read(self, attribute: n.Attribute, rows: Rows, last: bool = False) -> Values:
+        """Each span's value. Of its events or links, that of the first, or the last, that gives one."""
+        if attribute not in self.attributes:
+            return []
+        if attribute.level == "span":
+            return self._read(attribute, rows)
+        owners, values = self._index.owners(attribute.level), self._of_items(attribute)
+        found: Values = []
+        if len(items := np.flatnonzero(present(known(values) if last else values, len(owners)))):
+            at = np.searchsorted(owners.take(items), rows, "right" if last else "left") - last
+            chosen = items.take(at, mode="clip")
+            found = where(take(values, chosen), owners.take(chosen) == rows)
+        if attribute.is_intrinsic and all(map(self._takes_null, self._peers(attribute))):
+            has_none = np.isin(rows, owners, invert=True, kind="table")
+            return [*found, *where(constant(_WITHOUT_ITEMS[attribute.name], len(rows)), has_none)]
+        return found
+
+    def _peers(self, attribute: n.Attribute) -> list[n.Attribute]:
+        """Conditions that must all hold must hold for the same event or link."""
+        return [own for own in self.attributes if own.level == attribute.level] if self._needs_all else [attribute]
+
+    def _of_items(self, attribute: n.Attribute) -> Values:
+        if attribute not in self._items:
+            items = np.arange(len(self._index.owners(attribute.level)))
+            read = {own: self._read(own, items) for own in self._peers(attribute)}
+            held = np.logical_and.reduce([present(values, len(items)) for values in read.values()])
+            self._items |= {own: where(values, held) for own, values in read.items()}
+        return self._items[attribute]
+
+    def _read(self, attribute: n.Attribute, rows: Rows) -> Values:
+        self._deadline.check()
+        stored, size = take(self._index.column(attribute), rows), len(rows)
+        if attribute.is_intrinsic:
+            return self._meeting(stored, self._of_column[attribute], size)
+        own = [part for part in stored if part.type == OWN_COLUMNS.get(attribute)]
+        listed = [part for part in stored if part.type != OWN_COLUMNS.get(attribute)]
+        found: list[Values] = []
+        if attribute in self._keys and self._of_list[attribute.scope]:
+            found.append(self._from_list(listed, self._of_list[attribute.scope], size))
+        if attribute in self._missing_keys:
+            # Tempo looks through the keys that are there, so it never comes to an empty list.
+            lacking = self._index.has_list(attribute.scope).take(rows) & ~present(listed, size)
+            found.append(where(constant(NULL, size), lacking))
+        if conditions := self._of_column[attribute]:
+            taken = self._meeting(own, conditions, size)
+            if self._takes_null(attribute) and not (has_value := present(own, size)).all():
+                taken = [*taken, *where(constant(NULL, size), ~has_value)]
+            found.append(taken)
+        return first_of(found, size)
+
+    def _from_list(self, values: Values, conditions: set[Condition], size: int) -> Values:
+        taken: list[Part] = []
+        for part in values:
+            if part.type == "array":
+                taken += where(take(self._meeting_items(part.words, conditions), part.data), present([part], size))
+            else:
+                taken += self._meeting([part], _for_type(conditions, part.type), size)
+        types = {own.static.type for own in conditions}
+        if "nil" in types or (self._needs_all and len(types) == 1):
+            return taken
+        return [*taken, Part("nil", np.zeros(size, np.int8), present(values, size) & ~present(taken, size))]
+
+    def _meeting_items(self, arrays: pa.Array, conditions: set[Condition]) -> Values:
+        items = arrays.flatten()
+        values = from_arrow(items)
+        meeting = self._meeting(values, _for_type(conditions, values[0].type), len(items)) if values else []
+        marks = iter(present(meeting, len(items)).tolist())
+        return from_arrow(pa.array([list(compress(own, marks)) for own in arrays.to_pylist()], arrays.type))
+
+    def _meeting(self, values: Values, conditions: Iterable[Condition], size: int) -> Values:
+        held: Mask = np.zeros(size, np.bool_)
+        for condition in conditions:
+            self._deadline.check()
+            if condition.op in ("", "!= nil"):
+                return values
+            held |= operators.matches(values, condition.op, condition.static, size)
+        return where(values, held)
+
+    def _takes_null(self, attribute: n.Attribute) -> bool:
+        """A comparison sees a null as zero or empty text, unless no value of the column meets it."""
+        conditions = self._of_column[attribute]
+        if any(own.op in ("", "= nil") for own in conditions):
+            return True
+        if not any("~" not in own.op and _holds(_zero(own.static), own.op, own.static) for own in conditions):
+            return False
+        column = self._index.column(attribute)
+        size = len(column[0].data) if column else 0
+        return bool(present(self._meeting(column, conditions, size), size).any())
+
+
+def _for_type(conditions: set[Condition], kind: str) -> Sequence[Condition]:
+    """Storage compares a value only with constants of its own type."""
+    return [own for own in conditions if own.static.type in (kind, "nil")]
+
+
+def _zero(static: n.Static) -> n.Static:
+    return _EMPTY if static.type == "string" else n.Static("int", 0)
+
+
+def _holds(value: n.Static, op: str, static: n.Static) -> bool:
+    return bool(operators.matches(constant(value, 1), op, static, 1)[0])
