@@ -56,7 +56,7 @@ class Queries:
         if not (names := self.one(names, attributes, attributes, usual) or names):
             return self.field(*types) if self.chance(0.9) else ("duration", self.span.fields["duration"])
         name = self.one(*names)
-        value = self.one(*fields[name]) if isinstance(fields[name], list) else fields[name]
+        value = self.one(*fields[name]) if isinstance(fields[name], list | tuple) else fields[name]
         if self.chance(0.12):
             name = ALIASES.get(name) or re.sub(r"^(span|resource)\.", ".", name)
         return name, value
@@ -66,7 +66,7 @@ class Queries:
 
     def label(self) -> str:
         """A name with few values."""
-        name = self.name(str, str, Keyword, int, bool, list)
+        name = self.name(str, str, Keyword, int, bool, tuple)
         return self.label() if re.search(r":(id|\w+ID)$", name) else name
 
     def number(self) -> str:

@@ -87,15 +87,15 @@ class Tempo:
         trace = {"resourceSpans": lookup.as_protobuf_json(groups)} if groups else {}
         return Response.of_json({"trace": trace, "metrics": {}})
 
-    def _finder(self, request: Request) -> tags.Finder:
-        return tags.Finder(self._index, request.param("q"), params.search_window(request))
+    def _finder(self, request: Request, is_narrowed: bool = True) -> tags.Finder:
+        return tags.Finder(self._index, request.param("q") if is_narrowed else "", params.search_window(request))
 
     def _tag_names(self, request: Request, v2: bool = False) -> Response:
         scope, limit = request.param("scope", "none"), params.integer(request, "limit") or None
-        if scope not in (*n.SCOPES, "intrinsic", "trace", "none"):
+        if scope not in (*n.SCOPES, "intrinsic", "none"):
             raise BadQuery(f"invalid scope: {scope}")
         finder = self._finder(request)
-        found = {own: finder.names(own) for own in n.SCOPES if scope in (own, "none")}
+        found = {own: finder.names(own, scope == "none") for own in n.SCOPES if scope in (own, "none")}
         if scope == "intrinsic" or (v2 and scope == "none"):
             found["intrinsic"] = tags.INTRINSICS
         if v2:
@@ -105,7 +105,7 @@ class Tempo:
         return Response.of_json({"tagNames": merged[:limit], "metrics": {}})
 
     def _tag_values(self, request: Request, tag: str, v2: bool = False) -> Response:
-        finder, limit = self._finder(request), params.integer(request, "limit")
+        finder, limit = self._finder(request, v2), params.integer(request, "limit")
         values: Any
         if not v2:
             values = finder.plain_values(tag, limit)

@@ -4,7 +4,7 @@ A row in a part of the type "nil" has the key, but no value that was taken. It h
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -33,6 +33,8 @@ from obsbench_environment.stores.traceql.values import (
 # What a null in a column reads as. `= nil` is a comparison with this text.
 NULL = n.Static("string", "nil")
 _EMPTY = n.Static("string", "")
+_ZERO = n.Static("int", 0)
+_ZEROS = {"string": _EMPTY, "bool": n.FALSE}
 _WITHOUT_ITEMS = {
     "event:name": _EMPTY,
     "event:timeSinceStart": n.Static("duration", 0),
@@ -188,24 +190,27 @@ class Fetch:
         return where(values, held)
 
     def _takes_null(self, attribute: n.Attribute) -> bool:
-        """A comparison sees a null as zero or empty text, unless no value of the column meets it."""
-        conditions = self._of_column[attribute]
-        if any(own.op in ("", "= nil") for own in conditions):
-            return True
-        if not any("~" not in own.op and _holds(_zero(own.static), own.op, own.static) for own in conditions):
-            return False
-        column = self._index.column(attribute)
-        size = len(column[0].data) if column else 0
-        return bool(present(self._meeting(column, conditions, size), size).any())
+        return meets_null(self._index, attribute, self._of_column[attribute])
+
+
+def meets_null(index: Index, attribute: n.Attribute, conditions: Collection[Condition]) -> bool:
+    """A comparison sees a null as zero or as empty text. It skips a column in which no text meets it."""
+    if any(own.op in ("", "= nil") for own in conditions):
+        return True
+    if not any("~" not in own.op and _holds(_ZEROS.get(own.static.type, _ZERO), own.op, own.static) for own in conditions):
+        return False
+    if attribute.name in ID_DIGITS or all(own.static.type != "string" for own in conditions):
+        return True
+    return any(
+        operators.matches([part], own.op, own.static, len(part.data)).any()
+        for own in conditions
+        for part in index.column(attribute)
+    )
 
 
 def _for_type(conditions: set[Condition], kind: str) -> Sequence[Condition]:
     """Storage compares a value only with constants of its own type."""
     return [own for own in conditions if own.static.type in (kind, "nil")]
-
-
-def _zero(static: n.Static) -> n.Static:
-    return _EMPTY if static.type == "string" else n.Static("int", 0)
 
 
 def _holds(value: n.Static, op: str, static: n.Static) -> bool:

@@ -10,7 +10,7 @@ from obsbench_environment.stores.parsing import SECOND
 from obsbench_environment.stores.traceql.expressions import Evaluator
 from obsbench_environment.stores.traceql.fetch import NULL, Fetch
 from obsbench_environment.stores.traceql.index import Index
-from obsbench_environment.stores.traceql.layout import OWN_COLUMNS, WELL_KNOWN
+from obsbench_environment.stores.traceql.layout import OWN_COLUMNS
 from obsbench_environment.stores.traceql.plan import Condition, plan_query
 from obsbench_environment.stores.traceql.limits import MAX_SAMPLES, BadQuery
 from obsbench_environment.stores.traceql.spansets import evaluate
@@ -41,7 +41,7 @@ _COMPARED = (
 )
 _COMPARED_SCOPES = ("resource", "span", "instrumentation")
 _NOT_COMPARED = ("trace:id", "span:parentID", "nestedSetLeft", "nestedSetRight", "nestedSetParent")
-_READ_TWICE = {own for own in WELL_KNOWN if own.name.startswith("k8s.") or own.name in ("http.method", "http.url")}
+
 
 
 @dataclass(frozen=True, slots=True)
@@ -289,8 +289,8 @@ def _compare(evaluator: Evaluator, compare: n.Compare, rows: Rows, at: Rows, ste
         for attribute in evaluator.mentioned():
             if attribute.type == "duration" or (attribute.is_intrinsic and attribute.name in _NOT_COMPARED):
                 continue
-            # A value counts each time that it is read: in both passes, and from two columns of one name.
-            passes = [evaluator.first, *[evaluator.second] * (1 + (attribute in _READ_TWICE))]
+            # A value counts each time that it is read, so twice if both passes read it.
+            passes = (evaluator.first, evaluator.second)
             reads = [own.read(attribute, rows[mask]) for own in passes if attribute in own.attributes]
             tables = _tables_by_value(reads, at[mask], steps, compare.top)
             _check_size(len(series) + len(tables), steps)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from obsbench_environment.arrays import strings, to_mask
 from obsbench_environment.stores.parsing import compile_regex
-from obsbench_environment.stores.traceql.limits import BadQuery
+from obsbench_environment.stores.traceql.limits import FailedQuery
 from obsbench_environment.stores.traceql.syntax.nodes import NUMERIC, Static
 from obsbench_environment.stores.traceql.values import Mask, Part, Values, both, from_arrow, present, unified
 
@@ -121,7 +121,7 @@ def calculate(op: str, left: Values, right: Values) -> Values:
 
 def _on_integers(op: str, left: Any, right: Any, valid: Mask | None) -> Any:
     if op in "/%" and np.any(right == 0, where=True if valid is None else valid):
-        raise BadQuery("integer divide by zero")
+        raise FailedQuery("integer divide by zero")
     if op == "/":
         return (left - np.fmod(left, right)) // right
     if op == "^":

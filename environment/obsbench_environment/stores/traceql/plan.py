@@ -13,7 +13,7 @@ from obsbench_environment.stores.traceql.syntax import nodes as n
 ID_DIGITS = {"trace:id": 32, "link:traceID": 32, "span:id": 16, "span:parentID": 16, "link:spanID": 16}
 START_TIME = n.intrinsic("spanStartTime")
 SERVICE = n.Attribute("resource", "service.name")
-_CHILD_COUNT = n.intrinsic("span:childCount")
+CHILD_COUNT = n.intrinsic("span:childCount")
 _TREE_COLUMNS = {
     ">": ("nestedSetLeft", "nestedSetParent"),
     "<": ("nestedSetLeft", "nestedSetParent"),
@@ -50,7 +50,7 @@ class Plan:
     @property
     def is_supported(self) -> bool:
         """Only a newer block format counts children. On this one such a query finds nothing."""
-        return all(own.attribute != _CHILD_COUNT for own in self.first)
+        return all(own.attribute != CHILD_COUNT for own in self.first)
 
     def reads(self, attribute: n.Attribute) -> bool:
         return any(own.attribute == attribute for own in (*self.first, *self.second))
@@ -62,10 +62,16 @@ def plan_query(stage: n.Stage, metric: n.OverTime | n.Compare | None = None) -> 
     if isinstance(metric, n.OverTime):
         _add_metric(plan, metric)
     plan.first = [as_stored(own) for own in plan.first]
-    plan.second = [as_stored(own) for own in plan.second if own.attribute != _CHILD_COUNT]
+    plan.second = [as_stored(own) for own in plan.second if own.attribute != CHILD_COUNT]
     if not plan.needs_all:
         plan.first = _merged(plan.first)
     return plan
+
+
+def conditions_of(stage: n.Stage) -> list[Condition]:
+    """As they are written."""
+    _add_stage(plan := Plan(), stage)
+    return plan.first
 
 
 def _add_stage(plan: Plan, stage: n.Stage) -> None:
@@ -139,16 +145,20 @@ def _add_metric(plan: Plan, metric: n.OverTime) -> None:
         trusts_first = plan.needs_all or metric.function == "avg_over_time"
         if not any(own.attribute == attribute for own in plan.second + plan.first * trusts_first):
             plan.second.append(Condition(attribute))
-    # Where intrinsics are all that is read, Tempo takes it that the conditions say all that the query does.
-    if (
-        plan.needs_all
-        and len({own.attribute for own in plan.first}) == len(plan.first)
-        and all(own.attribute.is_intrinsic or own.attribute == SERVICE for own in plan.first + plan.second)
-    ):
-        is_exact = plan.is_plain and not any(own.op for own in plan.second)
-        is_exact &= not any(own.attribute.name in ID_DIGITS for own in plan.first)
-        plan.first, plan.second = plan.first + plan.second, []
-        plan.runs_pipeline = plan.is_plain = is_exact
+    is_simple = plan.needs_all and not plan.is_unscoped and len({own.attribute for own in plan.first}) == len(plan.first)
+    if not is_simple or not _are_intrinsic(plan.second):
+        return
+    # Tempo then saves the second pass. If it reads nothing but intrinsics, it saves the pipeline too, and
+    # takes it that the conditions say all that the query does.
+    plan.is_plain &= not any(own.op for own in plan.second)
+    plan.first, plan.second = plan.first + plan.second, []
+    if _are_intrinsic(plan.first):
+        plan.is_plain &= not any(own.op and own.attribute.name in ID_DIGITS for own in plan.first)
+        plan.runs_pipeline = plan.is_plain
+
+
+def _are_intrinsic(conditions: list[Condition]) -> bool:
+    return all(own.attribute.is_intrinsic or own.attribute == SERVICE for own in conditions)
 
 
 def _merged(conditions: list[Condition]) -> list[Condition]:

@@ -8,15 +8,17 @@ import pyarrow as pa
 import re2
 
 from obsbench_environment.stores.traceql import operators
+from obsbench_environment.stores.traceql.fetch import meets_null
 from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.layout import DEDICATED, WELL_KNOWN
 from obsbench_environment.stores.traceql.limits import (
     MAX_QUERY_BYTES,
     MAX_TAG_VALUE_BYTES,
     BadQuery,
+    FailedQuery,
     new_deadline,
 )
-from obsbench_environment.stores.traceql.plan import ID_DIGITS, Condition, plan_query
+from obsbench_environment.stores.traceql.plan import CHILD_COUNT, Condition, as_stored, conditions_of
 from obsbench_environment.stores.traceql.search import TAG_INTRINSICS
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.syntax import parse
@@ -45,11 +47,11 @@ class Finder:
         self._has_data = index.has_data_near(*window)
         self._conditions = _read_conditions(query.strip())
 
-    def names(self, scope: str) -> list[str]:
+    def names(self, scope: str, of_all_scopes: bool) -> list[str]:
         if not self._has_data or self._conditions is None:
             return []
         attributes = {n.Attribute(scope, key) for key, _ in self._index.attributes[scope]} - DEDICATED.keys()
-        rows = self._rows(n.Attribute(scope, ""), self._conditions)
+        rows = self._rows(n.Attribute(scope, ""), self._conditions, of_all_scopes)
         return sorted(
             own.name for own in attributes if present(*self._read(own, None if own in WELL_KNOWN else rows)).any()
         )
@@ -60,7 +62,11 @@ class Finder:
             return []
         if given := [own.static for own in self._conditions if (own.attribute, own.op) == (tag, "=")]:
             return [_typed(given[0], filtered=True)]
-        return self._values(tag, self._rows(tag, [*self._conditions, Condition(tag)]) if self._conditions else None, limit)
+        rows = self._rows(tag, [*self._conditions, Condition(tag)]) if self._conditions else None
+        if rows is not None and tag.is_intrinsic and (tag.name == "kind" or tag.name.startswith("nestedSet")):
+            # Tempo has no way to write these.
+            return [("", "")] if len(rows) else []
+        return self._values(tag, rows, limit)
 
     def plain_values(self, tag: str, limit: int) -> list[str]:
         """For the first API, whose tags have no scope and which takes no query."""
@@ -85,11 +91,17 @@ class Finder:
             return [], 0
         return (column, len(column[0].data)) if rows is None else (take(column, rows), len(rows))
 
-    def _rows(self, tag: n.Attribute, conditions: list[Condition]) -> Rows | None:
+    def _rows(self, tag: n.Attribute, conditions: list[Condition], pairs_items: bool = False) -> Rows | None:
         """The rows of the tag's column that count. None is all, as under any unscoped name."""
+        if any(own.attribute == CHILD_COUNT for own in conditions):
+            raise FailedQuery(f"conditions invalid: intrinsic '{CHILD_COUNT}' not supported in vParquet4")
         if not conditions or not all(own.attribute.scope for own in conditions):
             return None
         held: dict[str, Mask] = {"span": np.ones(len(self._index.trace), np.bool_)}
+        if pairs_items:
+            # Tempo walks events and links side by side, and loses a span that has only the one or the other.
+            events, links = (np.bincount(self._index.owners(own), minlength=len(held["span"])) for own in ("event", "link"))
+            held["span"] = (events > 0) == (links > 0)
         for alternatives in _alternatives(conditions):
             self._deadline.check()
             level = alternatives[0].attribute.level
@@ -109,9 +121,14 @@ class Finder:
             return ~present(values, size) & (attribute in WELL_KNOWN or self._index.has_list(attribute.scope))
         if static is n.NIL:
             return present(values, size) | (not op)
-        if not attribute.is_intrinsic:
-            values = [part for part in values if part.type in (static.type, "array")]
-        return operators.matches(values, op, static, size)
+        if attribute.is_intrinsic:
+            stored = as_stored(condition)
+            return operators.matches(values, op, stored.static, size) if stored.op else present(values, size)
+        typed = [part for part in values if part.type in (static.type, "array")]
+        held = operators.matches(typed, op, static, size)
+        if meets_null(self._index, attribute, [condition]):
+            held |= ~present(typed, size) & (WELL_KNOWN.get(attribute) == static.type or present(values, size))
+        return held
 
 
 def _alternatives(conditions: list[Condition]) -> list[list[Condition]]:
@@ -120,7 +137,7 @@ def _alternatives(conditions: list[Condition]) -> list[list[Condition]]:
     for condition in conditions:
         attribute = condition.attribute
         if attribute.is_intrinsic:
-            if attribute.name in ("trace:id", "span:id"):
+            if attribute.name in ("trace:id", "span:id", "event:timeSinceStart"):
                 continue
             shares = attribute.level == "span" and not (attribute.is_of_trace or "instrumentation" in attribute.name)
         elif attribute in WELL_KNOWN:
@@ -144,7 +161,7 @@ def _read_conditions(query: str) -> list[Condition] | None:
         stage = parse("{" + " && ".join(terms) + "}").spans
     except ValueError as error:
         return [] if _SYNTAX_ERROR.match(str(error)) else None
-    return [own for own in plan_query(stage).first if own.op]
+    return [own for own in conditions_of(stage) if own.op]
 
 
 def identify(tag: str) -> n.Attribute:

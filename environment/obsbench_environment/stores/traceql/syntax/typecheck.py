@@ -51,6 +51,8 @@ def binary(op: str, left: n.Expression, right: n.Expression) -> n.Expression:
         return n.Static("bool", left.value and right.value if op == "&&" else left.value or right.value)
     operands = constant(left, 1), constant(right, 1)
     if op in n.ARITHMETIC:
+        if op in "/%" and left.type == right.type == "int" and not right.value:
+            raise ValueError("parse error: integer divide by zero")
         return statics(operators.calculate(op, *operands), 1)[0]
     return n.Static("bool", bool(operators.compare(op, *operands, 1)[0]))
 
