@@ -52,6 +52,12 @@ class ServerProcess:
     def running(self) -> bool:
         return self._process.poll() is None
 
+    def exit_code(self, seconds: float) -> int | None:
+        """None if it still runs after that long."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        return self._process.returncode
+
     def failure(self, what: str) -> StackError:
         size = os.fstat(self._log.fileno()).st_size
         tail = os.pread(self._log.fileno(), LOG_TAIL_BYTES, max(0, size - LOG_TAIL_BYTES))

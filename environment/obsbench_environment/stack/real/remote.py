@@ -55,6 +55,10 @@ class RealServer:
             raise self.process.failure(f"answered {reply.status} to {request.path}: {reply.text[:300]}")
         return reply.json() if reply.body.startswith(b"{") else None
 
+    def check_alive(self) -> None:
+        if not self.process.running:
+            raise self.process.failure("has stopped")
+
     def check_count(self, what: str, found: int, wanted: int) -> None:
         if found != wanted:
             raise self.process.failure(f"has {found:,} of {wanted:,} {what}")

@@ -60,8 +60,7 @@ class RealServers:
 
     def check_alive(self) -> None:
         for server in self._servers.values():
-            if not server.process.running:
-                raise server.process.failure("has stopped")
+            server.check_alive()
 
     def _loaded(self, part: str, target: Path | None) -> Notes:
         key = f"{part}-{program_version(part)}-{LAYOUT}"

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from obsbench_environment.stack.real.cache import Notes, scratch_folder
 from obsbench_environment.stack.real.otlp import export_requests
 from obsbench_environment.stack.real.protobuf import CONTENT_TYPE
 from obsbench_environment.stack.real.remote import LOAD_SECONDS, RARE_GC, RealServer, started
+from obsbench_environment.stack.real.restarting import Restarting
 from obsbench_environment.wire import Request
 from obsbench_environment.world.telemetry import Telemetry
 
@@ -32,7 +33,7 @@ def load(telemetry: Telemetry, folder: Path) -> Notes:
     }
     if not notes["traces"]:
         return notes
-    with scratch_folder() as scratch, _run(scratch, otlp_port) as server:
+    with scratch_folder() as scratch, _run(scratch, free_port(), otlp_port) as server:
         receiver = RealServer(server.process, otlp_port)
         for body in export_requests(traces, SPANS_A_PUSH):
             receiver.ask(Request("POST", "/v1/traces", headers={"content-type": CONTENT_TYPE}, body=body))
@@ -49,15 +50,16 @@ def load(telemetry: Telemetry, folder: Path) -> Notes:
 
 @contextmanager
 def start(folder: Path, notes: Notes) -> Iterator[RealServer]:
-    with _run(folder, free_port()) as server:
+    port = free_port()
+    with ExitStack() as running:
+        server = Restarting(lambda: _run(folder, port, free_port()), port, running)
         query = {"q": "{} | count_over_time()", **notes["window"]}
         counted = server.ask(Request.get("/api/metrics/query", query)).get("series", ())
         server.check_count("spans", int(sum(series.get("value", 0) for series in counted)), notes["spans"])
         yield server
 
 
-def _run(folder: Path, otlp_port: int) -> AbstractContextManager[RealServer]:
-    port = free_port()
+def _run(folder: Path, port: int, otlp_port: int) -> AbstractContextManager[RealServer]:
     (folder / "tempo.yaml").write_bytes(files(__package__).joinpath("tempo.yaml").read_bytes())
     command = [find_program("tempo"), "-config.expand-env=true", "-config.file=tempo.yaml"]
     ports = {"HTTP_PORT": port, "GRPC_PORT": free_port(), "OTLP_PORT": otlp_port}
