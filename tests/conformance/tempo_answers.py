@@ -34,7 +34,7 @@ def _number(holder, key):
 
 def search_result(body):
     return {
-        trace["traceID"]: {
+        trace.get("traceID"): {
             "root": [trace.get("rootServiceName"), trace.get("rootTraceName")],
             "start": trace["startTimeUnixNano"],
             "durationMs": trace.get("durationMs", 0),
@@ -46,19 +46,20 @@ def search_result(body):
 
 
 def spanset(found):
-    spans = {own["spanID"]: {**own, "attributes": attributes(own.get("attributes"))} for own in found["spans"]}
+    spans = {
+        own["spanID"]: {**own, "attributes": attributes(own.get("attributes"))} for own in found["spans"]
+    }
     return {"matched": found["matched"], "spans": spans, "attributes": attributes(found.get("attributes"))}
 
 
 def trace_metrics(body):
     """A sample without a value is a zero, and a step without a sample is not."""
-    return {
-        json.dumps(attributes(s.get("labels")), sort_keys=True): [
-            float(s.get("value", 0)),
-            {p["timestampMs"]: float(p.get("value", 0)) for p in s.get("samples", [])},
-        ]
-        for s in body.get("series", [])
-    }
+    found = {}
+    for one in body.get("series", []):
+        samples = {own["timestampMs"]: float(own.get("value", 0)) for own in one.get("samples", [])}
+        labels = json.dumps(attributes(one.get("labels")), sort_keys=True)
+        found.setdefault(labels, []).append([float(one.get("value", 0)), samples])
+    return {labels: sorted(each, key=lambda own: (own[0], *own[1].items())) for labels, each in found.items()}
 
 
 def whole_trace(body):

@@ -25,6 +25,18 @@ def requests(telemetry: Telemetry, random: Random) -> Iterator[Request]:
         yield writer.one(*kinds, writer.tag_names, writer.one(writer.trace, writer.by_tags, writer.missing))()
 
 
+def _drops_values(tag: str, query: str) -> bool:
+    """Whether the tag has a column of its own, and the query a condition above its owner."""
+    if re.search("root", tag):
+        return "nil" in query
+    if re.search(r"service\.name|k8s|cluster", tag):
+        return bool(re.search("root|trace", query))
+    if re.search(r"^event:", tag):
+        return bool(re.search(r"[{&] (?!event)", query))
+    has_column = "." not in tag or re.search(r"http\.(method|url|status_code)", tag)
+    return bool(has_column and re.search("root|trace|resource|instrumentation", query))
+
+
 class _Requests(Queries):
     def __init__(self, traces: list[list[Span]], random: Random, all_time: dict[str, int]) -> None:
         super().__init__(traces, random)
@@ -41,9 +53,12 @@ class _Requests(Queries):
 
     def search(self) -> Request:
         query = self.spoiled(self.spansets() if self.chance(0.95) else self.wrapped())
-        query += " with (most_recent=true)" * self.chance(0.1)
         is_reordered = re.search(r"[})] [!&]?[<>~]|coalesce", query)
-        limits = {"limit": self.one(None, 1, 5, 5, 200), "spss": 100 if is_reordered else self.one(None, 0, 1, 100)}
+        query += " with (most_recent=true)" * bool(self.chance(0.1) or (is_reordered and "by(" in query))
+        limits = {
+            "limit": self.one(None, 1, 5, 5, 200),
+            "spss": 100 if is_reordered else self.one(None, 0, 1, 100),
+        }
         return Request.get("/api/search", {"q": query, **self.window(), **limits})
 
     def missing(self) -> Request:
@@ -54,17 +69,30 @@ class _Requests(Queries):
 
     def by_tags(self) -> Request:
         pairs = [self.field(str, int) for _ in range(self.one(0, 1, 1, 2))]
-        tags = {re.sub(r"^\w*\.", "", name): str(value)[: self.one(3, 99, 99)] for name, value in pairs if '"' not in name}
+        tags = {
+            re.sub(r"^\w*\.", "", name): str(value)[: self.one(3, 99, 99)]
+            for name, value in pairs
+            if '"' not in name
+        }
         tags |= self.one({}, {}, {"status.code": "error"}, {"root.name": self.span.fields["rootName"][:5]})
-        params = {"tags": " ".join(f'{key}="{text}"' for key, text in tags.items()), "limit": self.one(None, 3)}
-        params |= {"minDuration": self.one(None, None, "50ms", "1s"), "maxDuration": self.one(None, None, "300ms")}
+        params = {
+            "tags": " ".join(f'{key}="{text}"' for key, text in tags.items()),
+            "limit": self.one(None, 3),
+        }
+        params |= {
+            "minDuration": self.one(None, None, "50ms", "1s"),
+            "maxDuration": self.one(None, None, "300ms"),
+        }
         return Request.get("/api/search", {**params, **self.window()})
 
     def instant(self) -> Request:
         if self.chance(0.05):
             # Which of two equally common values is among the top is chance, so all of them are asked for.
             query = f"{self.filter(0)} | compare({{ {self.comparison()} }}, 5000)"
-            return Request.get("/api/metrics/query", {"q": query, "start": self.span.second - 20, "end": self.span.second + 20})
+            return Request.get(
+                "/api/metrics/query",
+                {"q": query, "start": self.span.second - 20, "end": self.span.second + 20},
+            )
         return Request.get("/api/metrics/query", {"q": self.spoiled(self.metric()), **self.window()})
 
     def steps(self) -> Request:
@@ -74,7 +102,9 @@ class _Requests(Queries):
 
     def narrowing(self) -> str | None:
         terms = " && ".join(self.comparison() for _ in range(self.one(1, 1, 2)))
-        return self.one(None, None, "{}", *[f"{{ {terms} }}"] * 4, f"{{ {terms} && {self.name()} = ", self.filter(1))
+        return self.one(
+            None, None, "{}", *[f"{{ {terms} }}"] * 4, f"{{ {terms} && {self.name()} = ", self.filter(1)
+        )
 
     def tag_names(self) -> Request:
         params = {"scope": self.one(*SCOPES), "q": self.narrowing(), **self.window()}
@@ -83,6 +113,9 @@ class _Requests(Queries):
     def tag_values(self) -> Request:
         tag, params = self.label(), {"q": self.narrowing(), **self.window()}
         bare = re.sub(r'^\w*\.|"', "", tag)
+        query = str(params["q"])
+        if (bare in query and "&&" in query) or _drops_values(tag, query):
+            return self.tag_values()
         if self.chance(0.2):
             return Request.get(f"/api/search/tag/{bare}/values", params)
         request = Request.get(f"/api/v2/search/tag/{tag if self.chance(0.95) else bare}/values", params)

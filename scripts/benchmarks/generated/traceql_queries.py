@@ -29,7 +29,9 @@ HABITS = {
 }
 ALIASES = {
     **{name: f"span:{name}" for name in ("name", "kind", "status", "statusMessage", "duration")},
-    **{"rootName": "trace:rootName", "rootServiceName": "trace:rootService", "traceDuration": "trace:duration"},
+    "rootName": "trace:rootName",
+    "rootServiceName": "trace:rootService",
+    "traceDuration": "trace:duration",
 }
 COMMON = ("name", "kind", "status", "duration", "resource.service.name")
 
@@ -64,10 +66,10 @@ class Queries:
     def name(self, *types: type) -> str:
         return self.field(*types)[0]
 
-    def label(self) -> str:
-        """A name with few values."""
-        name = self.name(str, str, Keyword, int, bool, tuple)
-        return self.label() if re.search(r":(id|\w+ID)$", name) else name
+    def label(self, arrays: bool = True) -> str:
+        """A name that is not an id."""
+        name = self.name(str, Keyword, int, bool, *[tuple] * arrays)
+        return self.label(arrays) if re.search(r":(id|\w+ID)$", name) else name
 
     def number(self) -> str:
         return self.name(int, float, Nanoseconds)
@@ -85,9 +87,18 @@ class Queries:
 
     def regex(self, text: str) -> str:
         whole, head, tail, other = (
-            re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", own) for own in (text, text[:2], text[-2:], str(self.field(str)[1]))
+            re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", own)
+            for own in (text, text[:2], text[-2:], str(self.field(str)[1]))
         )
-        forms = (whole, head, f"{head}.*", f".*{tail}", f"{whole}|{other}", f"(?i){whole.upper()}", f"^{head}.+$")
+        forms = (
+            whole,
+            head,
+            f"{head}.*",
+            f".*{tail}",
+            f"{whole}|{other}",
+            f"(?i){whole.upper()}",
+            f"^{head}.+$",
+        )
         return json.dumps(self.one(*forms, ".*", ".+", "", r"[a-z]+", r".*\d.*"), ensure_ascii=False)
 
     def comparison(self) -> str:
@@ -134,7 +145,9 @@ class Queries:
         right = f"({self.joined(0)})" if depth and self.chance(0.1) else self.filter(1)
         if self.chance(0.04):
             # With more than one ancestor to try, Tempo misses matches of these two.
-            return self.one(f"{{ nestedSetParent < 0 }} &>> {right}", f"{right} &<< {{ nestedSetParent < 0 }}")
+            return self.one(
+                f"{{ nestedSetParent < 0 }} &>> {right}", f"{right} &<< {{ nestedSetParent < 0 }}"
+            )
         return f"{left} {op} {right}"
 
     def aggregate(self) -> str:
@@ -178,7 +191,13 @@ class Queries:
             *(f"{name}_over_time({operand})" for name in ("min", "max", "avg", "sum", "histogram")),
             f"quantile_over_time({operand}, {self.one('.5', '0.95', '0.5, 0.9, 0.99', '0, 1')})",
         )
-        labels = ", ".join(self.label() for _ in range(self.one(0, 0, 1, 1, 1, 1, 2, 2, 3, self.one(4, 5, 6))))
+        if call.startswith("sum") and operand != "duration":
+            # Where spans lack the value the sum depends on their order, which a spanset operator changes.
+            spans = self.filter()
+        labels = ", ".join(
+            self.label("avg" not in call)
+            for _ in range(self.one(0, 0, 1, 1, 1, 1, 2, 2, 3, self.one(4, 5, 6)))
+        )
         rank = f" | {self.one('topk', 'bottomk')}({self.one(1, 2, 5)})" * self.chance(0.15)
         hint = f" with ({self.one('exemplars=true', 'exemplars=0')})" * self.chance(0.04)
         return f"{spans} | {call}{f' by ({labels})' * bool(labels)}{rank}{hint}"
@@ -187,8 +206,31 @@ class Queries:
         """As a model gets it wrong."""
         pieces = re.findall(r'"[^"]*"|[\w.:]+|\s+|.', query)
         at = self.random.randrange(len(pieces))
-        habits = ("==", " and ", " or ", ",", "'x'", "|", "(", ")", "{", "}", "!", "service.name", "nil", " by ")
-        slips = (" | count()", " | limit 5", " | rate()", " | sort(duration)", " | by(name, kind)", " > 1", "[5m]")
+        habits = (
+            "==",
+            " and ",
+            " or ",
+            ",",
+            "'x'",
+            "|",
+            "(",
+            ")",
+            "{",
+            "}",
+            "!",
+            "service.name",
+            "nil",
+            " by ",
+        )
+        slips = (
+            " | count()",
+            " | limit 5",
+            " | rate()",
+            " | sort(duration)",
+            " | by(name, kind)",
+            " > 1",
+            "[5m]",
+        )
         return self.one(
             "".join([*pieces[:at], *pieces[at + 1 :]]),
             "".join([*pieces[:at], self.one(*habits), *pieces[at + self.one(0, 1) :]]),

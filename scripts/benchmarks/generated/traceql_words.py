@@ -31,14 +31,21 @@ class Span:
 
 def sample(traces: Traces, random: Random) -> list[list[Span]]:
     """Whole traces, with more than their share of those that have events or errors."""
-    rare = traces.offsets.searchsorted([*traces.events.span[:500], *(traces.status == 2).nonzero()[0][:500]], "right")
+    rare = traces.offsets.searchsorted(
+        [*traces.events.span[:500], *(traces.status == 2).nonzero()[0][:500]], "right"
+    )
     chosen = random.choices(range(len(traces.trace_ids)), k=SAMPLED_TRACES)
     chosen += random.choices((rare - 1).tolist() or chosen, k=SAMPLED_TRACES // 4)
     return [_spans(otlp_traces(traces, trace, trace + 1)[0]) for trace in chosen]
 
 
 def _spans(groups: list[dict[str, Any]]) -> list[Span]:
-    rows = [(group, scoped, span) for group in groups for scoped in group["scopeSpans"] for span in scoped["spans"]]
+    rows = [
+        (group, scoped, span)
+        for group in groups
+        for scoped in group["scopeSpans"]
+        for span in scoped["spans"]
+    ]
     group, _, root = next((row for row in rows if not row[2].get("parentSpanId")), rows[0])
     of_trace = {
         "trace:id": root["traceId"],

@@ -10,6 +10,7 @@ from obsbench_environment.stores.build_info import build_info
 from obsbench_environment.stores.traceql import limits, lookup, metrics, params, search, series_json, tags
 from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.limits import BadQuery
+from obsbench_environment.stores.traceql.series import Steps
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.syntax import parse
 from obsbench_environment.wire import HttpError, Request, Response, Routes
@@ -59,8 +60,8 @@ class Tempo:
 
     def _instant(self, request: Request) -> Response:
         query, (start, end) = _metrics_query(request), params.metrics_window(request, self._now)
-        series = metrics.measure(self._index, query, metrics.Steps(start, end - start, 1), 0)
-        return Response.of_json({"series": series_json.render_instant(series), "metrics": _ONE_JOB})
+        series = metrics.measure(self._index, query, Steps(start, end - start, 1), 0)
+        return _series_reply(series_json.render_instant(series))
 
     def _range(self, request: Request) -> Response:
         query = _metrics_query(request)
@@ -70,8 +71,7 @@ class Tempo:
             case n.Static("int", count) | n.Static("bool", False as count):
                 exemplars = int(count)
         series = metrics.measure(self._index, query, steps, min(exemplars, _MAX_EXEMPLARS))
-        rendered = series_json.render_range(self._index, series, steps)
-        return Response.of_json({"series": rendered, "metrics": _ONE_JOB})
+        return _series_reply(series_json.render_range(self._index, series, steps))
 
     def _trace(self, request: Request, trace_id: str, v2: bool = False) -> Response:
         groups = lookup.find_trace(self._index.traces, trace_id)
@@ -88,7 +88,9 @@ class Tempo:
         return Response.of_json({"trace": trace, "metrics": {}})
 
     def _finder(self, request: Request, is_narrowed: bool = True) -> tags.Finder:
-        return tags.Finder(self._index, request.param("q") if is_narrowed else "", params.search_window(request))
+        return tags.Finder(
+            self._index, request.param("q") if is_narrowed else "", params.search_window(request)
+        )
 
     def _tag_names(self, request: Request, v2: bool = False) -> Response:
         scope, limit = request.param("scope", "none"), params.integer(request, "limit") or None
@@ -115,8 +117,14 @@ class Tempo:
                 values.setdefault(kind, []).append(text)
         else:
             pairs = finder.typed_values(tags.identify(tag), limit)
-            values = [{key: own for key, own in zip(("type", "value"), pair, strict=True) if own} for pair in pairs]
+            values = [
+                {key: own for key, own in zip(("type", "value"), pair, strict=True) if own} for pair in pairs
+            ]
         return Response.of_json({"tagValues": values, "metrics": {}})
+
+
+def _series_reply(series: list[series_json.Json]) -> Response:
+    return Response.of_json({"series": series, "metrics": _ONE_JOB} if series else {"metrics": _ONE_JOB})
 
 
 def _parse(text: str, context: str) -> n.Query:

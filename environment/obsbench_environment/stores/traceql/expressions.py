@@ -55,7 +55,16 @@ class Evaluator:
 
     def shown(self, attribute: n.Attribute, rows: Rows) -> Values:
         """A search shows the value that was read last, where an expression sees the first."""
-        return first_of((known(own.read(attribute, rows, True)) for own in (self.second, self.first)), len(rows))
+        return first_of(
+            (known(own.read(attribute, rows, True)) for own in (self.second, self.first)), len(rows)
+        )
+
+    def label(self, attribute: n.Attribute, rows: Rows) -> Values:
+        """In a metric's `by`, an unscoped name finds only the span's and its resource's."""
+        if attribute.scope:
+            return self._fetched(attribute, rows)
+        reads = (own.read(holder, rows) for holder in attribute.scoped for own in self._passes)
+        return known(first_of(reads, len(rows)))
 
     def _fetched(self, attribute: n.Attribute, rows: Rows) -> Values:
         if attribute in self.plan.tree_columns:
@@ -71,7 +80,9 @@ class Evaluator:
         if attribute.scope:
             return [attribute]
         named = (n.Attribute(scope, attribute.name) for scope in _LOOKUP_ORDER)
-        return [own for own in named if not own.is_of_trace and any(own in one.attributes for one in self._passes)]
+        return [
+            own for own in named if not own.is_of_trace and any(own in one.attributes for one in self._passes)
+        ]
 
     def values(self, node: n.Expression, rows: Rows) -> Values:
         size = len(rows)
@@ -105,7 +116,9 @@ class Evaluator:
             case n.Binary(op, left, right) if op not in n.ARITHMETIC:
                 return operators.compare(op, self.values(left, rows), self.values(right, rows), size)
             case n.Unary("!", operand):
-                return operators.matches(self._typed(node, self.values(operand, rows), size), "!=", n.TRUE, size)
+                return operators.matches(
+                    self._typed(node, self.values(operand, rows), size), "!=", n.TRUE, size
+                )
             case n.Unary("!= nil", operand):
                 return present(self.values(operand, rows), size)
             case n.Unary("= nil", operand):

@@ -26,6 +26,7 @@ from obsbench_environment.stores.traceql.values import (
     from_arrow,
     known,
     present,
+    stacked,
     take,
     where,
 )
@@ -89,13 +90,13 @@ class Fetch:
         held = self._index.tree.left.take(rows) > 0 if in_tree else np.zeros(len(rows), np.bool_)
         for attribute in self.attributes:
             rest = np.flatnonzero(~held)
-            held[rest] = present(known(self.read(attribute, rows.take(rest))), len(rest))
+            held[rest] = present(known(self.read(attribute, rows.take(rest), last=True)), len(rest))
         return rows[held]
 
     def takes_all_that_meet(self, condition: Condition) -> bool:
         """Whether the condition holds for the same spans in storage as among the values taken."""
         attribute, op, static = condition.attribute, condition.op, condition.static
-        if attribute.level != "span" or attribute in self._missing_keys:
+        if attribute.level != "span" or attribute in self._missing_keys or len(self._readers(attribute)) > 1:
             return False
         if attribute.is_intrinsic:
             return attribute.name not in ID_DIGITS and self._has(condition, self._of_column[attribute])
@@ -128,9 +129,26 @@ class Fetch:
             return [*found, *where(constant(_WITHOUT_ITEMS[attribute.name], len(rows)), has_none)]
         return found
 
+    def read_each(self, attribute: n.Attribute, rows: Rows) -> tuple[Values, Rows]:
+        """A value for each event or link that gives one, and its span's place among the rows."""
+        if attribute.level == "span" or attribute not in self.attributes:
+            return self.read(attribute, rows), np.arange(len(rows))
+        owners = self._index.owners(attribute.level)
+        items, bare = (
+            np.flatnonzero(np.isin(owners, rows)),
+            np.flatnonzero(np.isin(rows, owners, invert=True)),
+        )
+        columns = [take(self._of_items(attribute), items), self.read(attribute, rows.take(bare))]
+        places = np.concatenate([np.searchsorted(rows, owners.take(items)), bare])
+        return stacked(columns, [len(items), len(bare)]), places
+
     def _peers(self, attribute: n.Attribute) -> list[n.Attribute]:
         """Conditions that must all hold must hold for the same event or link."""
-        return [own for own in self.attributes if own.level == attribute.level] if self._needs_all else [attribute]
+        return (
+            [own for own in self.attributes if own.level == attribute.level]
+            if self._needs_all
+            else [attribute]
+        )
 
     def _of_items(self, attribute: n.Attribute) -> Values:
         if attribute not in self._items:
@@ -144,7 +162,7 @@ class Fetch:
         self._deadline.check()
         stored, size = take(self._index.column(attribute), rows), len(rows)
         if attribute.is_intrinsic:
-            return self._meeting(stored, self._of_column[attribute], size)
+            return self._from_column(attribute, stored, size)
         own = [part for part in stored if part.type == OWN_COLUMNS.get(attribute)]
         listed = [part for part in stored if part.type != OWN_COLUMNS.get(attribute)]
         found: list[Values] = []
@@ -154,18 +172,32 @@ class Fetch:
             # Tempo looks through the keys that are there, so it never comes to an empty list.
             lacking = self._index.has_list(attribute.scope).take(rows) & ~present(listed, size)
             found.append(where(constant(NULL, size), lacking))
-        if conditions := self._of_column[attribute]:
-            taken = self._meeting(own, conditions, size)
+        if self._of_column[attribute]:
+            taken = self._from_column(attribute, own, size)
             if self._takes_null(attribute) and not (has_value := present(own, size)).all():
                 taken = [*taken, *where(constant(NULL, size), ~has_value)]
             found.append(taken)
         return first_of(found, size)
 
+    def _readers(self, attribute: n.Attribute) -> list[set[Condition]]:
+        """A value must meet a condition of each. Only the conditions on a span's column share a reader."""
+        conditions = self._of_column[attribute]
+        if self._needs_all and not attribute.is_of_span:
+            return [{own} for own in conditions] or [conditions]
+        return [conditions]
+
+    def _from_column(self, attribute: n.Attribute, values: Values, size: int) -> Values:
+        for conditions in self._readers(attribute):
+            values = self._meeting(values, conditions, size)
+        return values
+
     def _from_list(self, values: Values, conditions: set[Condition], size: int) -> Values:
         taken: list[Part] = []
         for part in values:
             if part.type == "array":
-                taken += where(take(self._meeting_items(part.words, conditions), part.data), present([part], size))
+                taken += where(
+                    take(self._meeting_items(part.words, conditions), part.data), present([part], size)
+                )
             else:
                 taken += self._meeting([part], _for_type(conditions, part.type), size)
         types = {own.static.type for own in conditions}
@@ -190,22 +222,23 @@ class Fetch:
         return where(values, held)
 
     def _takes_null(self, attribute: n.Attribute) -> bool:
-        return meets_null(self._index, attribute, self._of_column[attribute])
+        return all(meets_null(self._index, attribute, own) for own in self._readers(attribute))
 
 
 def meets_null(index: Index, attribute: n.Attribute, conditions: Collection[Condition]) -> bool:
-    """A comparison sees a null as zero or as empty text. It skips a column in which no text meets it."""
+    """A comparison sees a null as zero or as empty text. It skips a column in which no value meets it."""
     if any(own.op in ("", "= nil") for own in conditions):
         return True
-    if not any("~" not in own.op and _holds(_ZEROS.get(own.static.type, _ZERO), own.op, own.static) for own in conditions):
+    if not any(map(meets_zero, conditions)):
         return False
-    if attribute.name in ID_DIGITS or all(own.static.type != "string" for own in conditions):
-        return True
-    return any(
-        operators.matches([part], own.op, own.static, len(part.data)).any()
-        for own in conditions
-        for part in index.column(attribute)
-    )
+    if not (column := index.column(attribute)):
+        return any(own.static.type != "string" for own in conditions)
+    return any(operators.matches(column, own.op, own.static, len(column[0].data)).any() for own in conditions)
+
+
+def meets_zero(condition: Condition) -> bool:
+    zero = _ZEROS.get(condition.static.type, _ZERO)
+    return "~" not in condition.op and _holds(zero, condition.op, condition.static)
 
 
 def _for_type(conditions: set[Condition], kind: str) -> Sequence[Condition]:

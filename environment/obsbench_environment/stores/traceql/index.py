@@ -102,7 +102,10 @@ class Index:
         """Keys that sort the spans of a trace as Tempo stores them: by resource, and then by scope."""
         whole = self.spans_of(np.unique(self.trace.take(rows)))
         keys, firsts = self.trace.take(whole), []
-        for column, count in ((self.traces.resource, self.traces.resources), (self.traces.scope, self.traces.scopes)):
+        for column, count in (
+            (self.traces.resource, self.traces.resources),
+            (self.traces.scope, self.traces.scopes),
+        ):
             keys = keys * len(count) + column.take(whole)
             _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
             firsts.append(first.take(numbers))
@@ -114,8 +117,9 @@ class Index:
         """Which rows of a column of the scope have any attribute that is not in a column of its own."""
         if scope not in self._has_list:
             owner = self._owner(scope)
-            sizes = {"resource": self.traces.resources, "instrumentation": self.traces.scopes, "span": self.trace}
-            held = np.zeros(len(sizes[scope] if scope in sizes else self.owners(scope)), np.bool_)
+            sizes = {"resource": len(self.traces.resources), "instrumentation": len(self.traces.scopes)}
+            rows = self.trace if scope == "span" else self.owners(scope)
+            held = np.zeros(sizes.get(scope, len(rows)), np.bool_)
             for key, column in self.attributes[scope]:
                 if Attribute(scope, key) not in OWN_COLUMNS:
                     held |= to_mask(column.is_valid())

@@ -13,7 +13,7 @@ from obsbench_environment.stores.parsing import (
     unquote,
 )
 from obsbench_environment.stores.traceql.limits import MAX_RANGE, MAX_STEPS, BadQuery
-from obsbench_environment.stores.traceql.metrics import Steps
+from obsbench_environment.stores.traceql.series import Steps
 from obsbench_environment.wire import Request
 
 _LAST_TIME = 2**32 * SECOND

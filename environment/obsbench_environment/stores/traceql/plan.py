@@ -61,10 +61,10 @@ def plan_query(stage: n.Stage, metric: n.OverTime | n.Compare | None = None) -> 
     _add_stage(plan, stage)
     if isinstance(metric, n.OverTime):
         _add_metric(plan, metric)
-    plan.first = [as_stored(own) for own in plan.first]
+    if not plan.is_supported:
+        return plan
+    plan.first = [as_stored(own) for own in (plan.first if plan.needs_all else _merged(plan.first))]
     plan.second = [as_stored(own) for own in plan.second if own.attribute != CHILD_COUNT]
-    if not plan.needs_all:
-        plan.first = _merged(plan.first)
     return plan
 
 
@@ -145,7 +145,11 @@ def _add_metric(plan: Plan, metric: n.OverTime) -> None:
         trusts_first = plan.needs_all or metric.function == "avg_over_time"
         if not any(own.attribute == attribute for own in plan.second + plan.first * trusts_first):
             plan.second.append(Condition(attribute))
-    is_simple = plan.needs_all and not plan.is_unscoped and len({own.attribute for own in plan.first}) == len(plan.first)
+    is_simple = (
+        plan.needs_all
+        and not plan.is_unscoped
+        and len({own.attribute for own in plan.first}) == len(plan.first)
+    )
     if not is_simple or not _are_intrinsic(plan.second):
         return
     # Tempo then saves the second pass. If it reads nothing but intrinsics, it saves the pipeline too, and
@@ -153,7 +157,7 @@ def _add_metric(plan: Plan, metric: n.OverTime) -> None:
     plan.is_plain &= not any(own.op for own in plan.second)
     plan.first, plan.second = plan.first + plan.second, []
     if _are_intrinsic(plan.first):
-        plan.is_plain &= not any(own.op and own.attribute.name in ID_DIGITS for own in plan.first)
+        plan.is_plain &= all(as_stored(own) == own for own in plan.first)
         plan.runs_pipeline = plan.is_plain
 
 
@@ -166,7 +170,9 @@ def _merged(conditions: list[Condition]) -> list[Condition]:
     known = set(conditions)
     whole = {own.attribute for own in known if not own.op}
     whole |= {
-        own.attribute for own in known if own.op == "=" and Condition(own.attribute, "!=", own.static) in known
+        own.attribute
+        for own in known
+        if own.op == "=" and Condition(own.attribute, "!=", own.static) in known
     }
     return [Condition(own.attribute) if own.attribute in whole else own for own in conditions]
 
@@ -181,6 +187,8 @@ def as_stored(condition: Condition) -> Condition:
         raise FailedQuery(f"operand is not string: {static}")
     if static.type == "float" and attribute.name not in ("duration", "traceDuration"):
         raise FailedQuery(f"operand is not int, duration, status or kind: {static}")
+    if static.type == "float" and op == "=" and not static.value.is_integer():
+        return Condition(attribute)
     if not (size := ID_DIGITS.get(attribute.name)):
         return condition
     digits = static.value.lower().lstrip("0")

@@ -11,8 +11,8 @@ from obsbench_environment.stores.parsing import MILLISECOND
 from obsbench_environment.stores.traceql import operators
 from obsbench_environment.stores.traceql.expressions import Evaluator
 from obsbench_environment.stores.traceql.index import Index
-from obsbench_environment.stores.traceql.limits import MAX_REPLY_ITEMS, BadQuery, new_deadline
 from obsbench_environment.stores.traceql.layout import OWN_COLUMNS
+from obsbench_environment.stores.traceql.limits import MAX_REPLY_ITEMS, BadQuery, new_deadline
 from obsbench_environment.stores.traceql.plan import Plan, plan_query
 from obsbench_environment.stores.traceql.spansets import Spansets, evaluate
 from obsbench_environment.stores.traceql.syntax import nodes as n
@@ -27,12 +27,18 @@ _NOT_ATTRIBUTES = {
     n.intrinsic(name)
     for name in ("duration", "traceDuration", "rootName", "rootServiceName", "trace:id", "span:id")
 }
-_SUMMARY_FIELDS = {"rootName": "rootTraceName", "rootServiceName": "rootServiceName", "traceDuration": "durationMs"}
+_SUMMARY_FIELDS = {
+    "rootName": "rootTraceName",
+    "rootServiceName": "rootServiceName",
+    "traceDuration": "durationMs",
+}
 _NO_ROOT = "<root span not yet received>"
 TAG_INTRINSICS = {"name": "name", "root.name": "rootName", "root.service.name": "rootServiceName"}
 
 
-def search(index: Index, query: n.Query, window: tuple[int, int], limit: int, spans_per_set: int) -> list[Json]:
+def search(
+    index: Index, query: n.Query, window: tuple[int, int], limit: int, spans_per_set: int
+) -> list[Json]:
     """A limit keeps the traces with the lowest ids, unless a hint asks for the newest."""
     evaluator, stage = Evaluator(index, plan_query(query.spans)), query.spans
     wants_newest = query.hints.get("most_recent") == n.TRUE
@@ -72,7 +78,7 @@ def search(index: Index, query: n.Query, window: tuple[int, int], limit: int, sp
 
 
 def _lost_fields(plan: Plan, stage: n.Stage) -> list[str]:
-    """`by` and `coalesce` forget what the first pass read of a trace, and the second does not read it again."""
+    """`by` and `coalesce` forget what the first pass read of a trace, and the second does not read it."""
     stages = stage.stages if isinstance(stage, n.Pipeline) else ()
     if not any(isinstance(own, n.Group | n.Coalesce) for own in stages):
         return []

@@ -6,7 +6,7 @@ import numpy as np
 
 from obsbench_environment.stores.parsing import MILLISECOND
 from obsbench_environment.stores.traceql.index import Index
-from obsbench_environment.stores.traceql.metrics import Labels, Series, Steps
+from obsbench_environment.stores.traceql.series import Labels, Series, Steps
 from obsbench_environment.stores.traceql.values import as_json
 from obsbench_environment.world.snapshot.traces import json_float
 
@@ -27,7 +27,9 @@ def render_instant(series: list[Series]) -> list[Json]:
 
 
 def render_range(index: Index, series: list[Series], steps: Steps) -> list[Json]:
-    times = [str(time // MILLISECOND) for time in range(steps.shown_start + steps.step, steps.end + 1, steps.step)]
+    times = [
+        str(time // MILLISECOND) for time in range(steps.shown_start + steps.step, steps.end + 1, steps.step)
+    ]
     zeros = [{"timestampMs": time} for time in times]
     rendered = []
     for own in series:

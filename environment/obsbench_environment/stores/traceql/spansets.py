@@ -10,7 +10,18 @@ from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.limits import FailedQuery
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.tree import related
-from obsbench_environment.stores.traceql.values import Mask, Part, Rows, Values, as_floats, group, present, take, unified, where
+from obsbench_environment.stores.traceql.values import (
+    Mask,
+    Part,
+    Rows,
+    Values,
+    as_floats,
+    group,
+    present,
+    take,
+    unified,
+    where,
+)
 
 _REVERSED = {">": "<", "<": ">", ">>": "<<", "<<": ">>", "~": "~"}
 
@@ -110,7 +121,10 @@ def _of_mixed_types(evaluator: Evaluator, function: str, values: Values, given: 
     leading = where(take(numeric, firsts), counts > 0)
     if function in ("min", "max"):
         return leading
-    return [_total(function, part, given, counts).where(own.valid) for part, own in zip(numeric, leading, strict=True)]
+    return [
+        _total(function, part, given, counts).where(own.valid)
+        for part, own in zip(numeric, leading, strict=True)
+    ]
 
 
 def _total(function: str, part: Part, given: Spansets, counts: Rows) -> Part:
@@ -125,6 +139,8 @@ def _total(function: str, part: Part, given: Spansets, counts: Rows) -> Part:
         return Part(part.type, totals, counts > 0)
     if part.type == "duration":
         return Part("duration", totals // np.maximum(counts, 1), counts > 0)
+    # Tempo takes a sum of integers as unsigned here.
+    totals = totals.astype(np.uint64) if part.type == "int" else totals
     return Part("float", totals / np.maximum(counts, 1), counts > 0)
 
 
@@ -143,7 +159,10 @@ def _join(evaluator: Evaluator, join: n.Join, given: Spansets) -> Spansets:
         left_leads = sizes[0] < sizes[1]
         late = 1 + max(0 if side.turns is None else int(side.turns.max(initial=0)) for side in sides)
         turns = np.full(len(given.rows), 2 * late)
-        for side, at, follows in ((sides[0], left, ~left_leads[left_sets]), (sides[1], right, left_leads[right_sets])):
+        for side, at, follows in (
+            (sides[0], left, ~left_leads[left_sets]),
+            (sides[1], right, left_leads[right_sets]),
+        ):
             turns[at] = np.minimum(turns[at], late * follows + (0 if side.turns is None else side.turns))
         return replace(given, turns=turns).keep(kept)
     for side, sets in zip(sides, (left_sets, right_sets), strict=True):

@@ -1,6 +1,5 @@
 """The names and values of attributes, for those who write queries."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
@@ -8,7 +7,7 @@ import pyarrow as pa
 import re2
 
 from obsbench_environment.stores.traceql import operators
-from obsbench_environment.stores.traceql.fetch import meets_null
+from obsbench_environment.stores.traceql.fetch import meets_null, meets_zero
 from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.layout import DEDICATED, WELL_KNOWN
 from obsbench_environment.stores.traceql.limits import (
@@ -22,7 +21,16 @@ from obsbench_environment.stores.traceql.plan import CHILD_COUNT, Condition, as_
 from obsbench_environment.stores.traceql.search import TAG_INTRINSICS
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.syntax import parse
-from obsbench_environment.stores.traceql.values import Mask, Rows, Values, from_arrow, group, present, statics, take
+from obsbench_environment.stores.traceql.values import (
+    Mask,
+    Rows,
+    Values,
+    from_arrow,
+    group,
+    present,
+    statics,
+    take,
+)
 
 INTRINSICS = sorted(
     name
@@ -30,9 +38,14 @@ INTRINSICS = sorted(
     if not name.startswith("nestedSet") and name != "span:childCount"
 )
 # A name, an operator and the start of a value. Quoted text runs to the last quote of its line.
-_COMPARISON = re2.compile(r'[\pL\pN ._:"-]+\s*(?:[=!]~|[<>!]?=|[<>])\s*(?:"[^\pC]+"|true|false|[a-z]+|[\dsmh]+)')
-_SYNTAX_ERROR = re.compile("parse error")
-_PLAIN_INTRINSICS = TAG_INTRINSICS | {"status.code": "status", "rootName": "rootName", "rootServiceName": "rootServiceName"}
+_COMPARISON = re2.compile(
+    r'[\pL\pN ._:"-]+\s*(?:[=!]~|[<>!]?=|[<>])\s*(?:"[^\pC]+"|true|false|[a-z]+|[\dsmh]+)'
+)
+_PLAIN_INTRINSICS = TAG_INTRINSICS | {
+    "status.code": "status",
+    "rootName": "rootName",
+    "rootServiceName": "rootServiceName",
+}
 
 
 class Finder:
@@ -40,7 +53,9 @@ class Finder:
 
     def __init__(self, index: Index, query: str, window: tuple[int, int]) -> None:
         if len(query) > MAX_QUERY_BYTES:
-            raise BadQuery(f"TraceQL expression exceeds the configured maximum size of {MAX_QUERY_BYTES} bytes")
+            raise BadQuery(
+                f"TraceQL expression exceeds the configured maximum size of {MAX_QUERY_BYTES} bytes"
+            )
         self._index = index
         self._deadline = new_deadline()
         # A list covers all of each block that the window meets.
@@ -53,7 +68,9 @@ class Finder:
         attributes = {n.Attribute(scope, key) for key, _ in self._index.attributes[scope]} - DEDICATED.keys()
         rows = self._rows(n.Attribute(scope, ""), self._conditions, of_all_scopes)
         return sorted(
-            own.name for own in attributes if present(*self._read(own, None if own in WELL_KNOWN else rows)).any()
+            own.name
+            for own in attributes
+            if present(*self._read(own, None if own in WELL_KNOWN else rows)).any()
         )
 
     def typed_values(self, tag: n.Attribute, limit: int) -> list[tuple[str, str]]:
@@ -100,7 +117,9 @@ class Finder:
         held: dict[str, Mask] = {"span": np.ones(len(self._index.trace), np.bool_)}
         if pairs_items:
             # Tempo walks events and links side by side, and loses a span that has only the one or the other.
-            events, links = (np.bincount(self._index.owners(own), minlength=len(held["span"])) for own in ("event", "link"))
+            events, links = (
+                np.bincount(self._index.owners(own), minlength=len(held["span"])) for own in ("event", "link")
+            )
             held["span"] = (events > 0) == (links > 0)
         for alternatives in _alternatives(conditions):
             self._deadline.check()
@@ -109,7 +128,9 @@ class Finder:
             meeting = np.logical_or.reduce([self._meets(own, size) for own in alternatives])
             held[level] = held.get(level, True) & meeting
         for level in held.keys() - {"span"}:
-            held["span"] &= np.bincount(self._index.owners(level)[held[level]], minlength=len(held["span"])) > 0
+            held["span"] &= (
+                np.bincount(self._index.owners(level)[held[level]], minlength=len(held["span"])) > 0
+            )
         if tag.level == "span":
             return np.flatnonzero(held["span"])
         return np.flatnonzero(held["span"][self._index.owners(tag.level)] & held.get(tag.level, True))
@@ -121,13 +142,25 @@ class Finder:
             return ~present(values, size) & (attribute in WELL_KNOWN or self._index.has_list(attribute.scope))
         if static is n.NIL:
             return present(values, size) | (not op)
-        if attribute.is_intrinsic:
-            stored = as_stored(condition)
-            return operators.matches(values, op, stored.static, size) if stored.op else present(values, size)
-        typed = [part for part in values if part.type in (static.type, "array")]
+        if attribute.is_intrinsic and attribute.name not in ("span:parentID", "event:timeSinceStart"):
+            if not (stored := as_stored(condition)).op:
+                return np.ones(size, np.bool_)
+            # Tempo pads a link's span id as it would a trace's, so that it equals none.
+            text = n.Static("string", "") if attribute.name == "link:spanID" else stored.static
+            return operators.matches(values, op, text, size)
+        # It looks for the other two intrinsics among the attributes.
+        typed = [
+            part for part in values if part.type in (static.type, "array") and not attribute.is_intrinsic
+        ]
         held = operators.matches(typed, op, static, size)
-        if meets_null(self._index, attribute, [condition]):
-            held |= ~present(typed, size) & (WELL_KNOWN.get(attribute) == static.type or present(values, size))
+        if attribute not in WELL_KNOWN:
+            held |= (
+                present(values, size)
+                & ~present(typed, size)
+                & (meets_zero(condition) and not attribute.is_intrinsic)
+            )
+        elif WELL_KNOWN[attribute] == static.type and meets_null(self._index, attribute, [condition]):
+            held |= ~present(typed, size)
         return held
 
 
@@ -136,18 +169,20 @@ def _alternatives(conditions: list[Condition]) -> list[list[Condition]]:
     groups: defaultdict[object, list[Condition]] = defaultdict(list)
     for condition in conditions:
         attribute = condition.attribute
-        if attribute.is_intrinsic:
-            if attribute.name in ("trace:id", "span:id", "event:timeSinceStart"):
-                continue
-            shares = attribute.level == "span" and not (attribute.is_of_trace or "instrumentation" in attribute.name)
-        elif attribute in WELL_KNOWN:
-            shares = attribute.scope == "span"
-        elif condition.op == "!= nil" or condition.static.type in ("duration", "status", "kind"):
+        if _is_ignored(condition):
             continue
-        else:
-            shares = False
+        shares = attribute.is_of_span and (attribute.is_intrinsic or attribute in WELL_KNOWN)
         groups[attribute if shares else condition].append(condition)
     return list(groups.values())
+
+
+def _is_ignored(condition: Condition) -> bool:
+    attribute = condition.attribute
+    if attribute.is_intrinsic and attribute.name not in ("span:parentID", "event:timeSinceStart"):
+        return attribute.name in ("trace:id", "span:id")
+    if attribute in WELL_KNOWN and condition.op == "!= nil":
+        return False
+    return condition.op == "!= nil" or condition.static.type in ("duration", "status", "kind")
 
 
 def _read_conditions(query: str) -> list[Condition] | None:
@@ -160,7 +195,7 @@ def _read_conditions(query: str) -> list[Condition] | None:
     try:
         stage = parse("{" + " && ".join(terms) + "}").spans
     except ValueError as error:
-        return [] if _SYNTAX_ERROR.match(str(error)) else None
+        return [] if str(error).startswith("parse error") else None
     return [own for own in conditions_of(stage) if own.op]
 
 

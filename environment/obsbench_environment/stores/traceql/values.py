@@ -80,6 +80,17 @@ def first_of(choices: Iterable[Values], size: int) -> Values:
     return found
 
 
+def stacked(columns: Sequence[Values], sizes: Sequence[int]) -> Values:
+    """The rows of one column after those of another."""
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    rows = np.concatenate([np.arange(size) for size in sizes])
+    return [
+        part.take(np.minimum(rows, size - 1)).where(owner == place)
+        for place, (values, size) in enumerate(zip(columns, sizes, strict=True))
+        for part in (values if size else ())
+    ]
+
+
 def unified(values: Values) -> Values:
     """One part a type, so that equal values are equal data."""
     parts: dict[str, Part] = {}

@@ -2,10 +2,14 @@
 
 import gzip
 import json
+from contextlib import contextmanager
+from types import SimpleNamespace
 
+from obsbench_environment.stack.real import tempo
 from obsbench_environment.stores.traceql import Tempo
 from obsbench_environment.wire import Request
 from obsbench_environment.world.snapshot.traces import any_value, read_traces
+from tests.support import program
 
 START = 1_700_000_400
 NOW = START + 3600
@@ -70,9 +74,22 @@ def traces_of(spans, folder):
     return read_traces(path)
 
 
+@contextmanager
+def client_of(stack, spans, folder):
+    """On real Tempo too, so that a test shows what Tempo does and not what we take it to do."""
+    traces = traces_of(spans, folder)
+    if stack == "embedded":
+        yield Client(traces)
+        return
+    program("tempo")
+    notes = tempo.load(SimpleNamespace(traces=traces, start=START, now=NOW), folder)
+    with tempo.start(folder, notes) as server:
+        yield Client(traces, server)
+
+
 class Client:
-    def __init__(self, traces):
-        self.tempo = Tempo(traces, NOW)
+    def __init__(self, traces, tempo=None):
+        self.tempo = tempo or Tempo(traces, NOW)
 
     def get(self, path, **params):
         return self.tempo(Request.get(path, {"start": START, "end": NOW} | params))
@@ -92,8 +109,10 @@ class Client:
         )
 
     def instant(self, query, **params):
-        series = self.json("/api/metrics/query", q=query, **params)["series"]
+        series = self.json("/api/metrics/query", q=query, **params).get("series", ())
         return {
-            " ".join(str(*label["value"].values()) for label in own["labels"]): own.get("value", 0)
+            " ".join(str(*label["value"].values()).removesuffix(".0") for label in own["labels"]): own.get(
+                "value", 0
+            )
             for own in series
         }

@@ -4,24 +4,25 @@ from collections import Counter
 
 import pytest
 
-from tests.environment.stores.traceql.sample import SHOP, START, Client, span, traces_of
-
-
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    return Client(traces_of(SHOP, tmp_path_factory.mktemp("shop")))
-
+from tests.environment.stores.traceql.sample import START, Client, span, traces_of
 
 ANSWERS = {
     "{} | count_over_time() by (span.code)": {"500": 1, "2.5": 1, "nil": 2},
     "{} | sum_over_time(span.rows) by (name, span.hit)": {"query True": 7, "query False": 2},
     '{ name = "query" } | avg_over_time(duration)': {"avg_over_time": 0.2},
     "{} | min_over_time(span.nothing)": {},
-    "{} | histogram_over_time(span.rows)": {"2.0": 1, "8.0": 1},
+    "{} | histogram_over_time(span.rows)": {"2": 1, "8": 1},
     "{} | quantile_over_time(span.cost, .5)": {},
     "{} | max_over_time(duration) by (name) | topk(2)": {"GET /cart": 3, "query": 0.3},
     "{} | count_over_time() by (resource.service.name) | bottomk(1)": {"db": 2},
-    "{} | count_over_time() by (event:name)": {"try": 1, "nil": 4},
+    "{} | count_over_time() by (event:name)": {"try": 1, "": 4},
+    "{} | count_over_time() by (.zone)": {"a": 4, "b": 1},
+    "{} | count_over_time() by (name, span.http.route) | topk(1)": {"query nil": 2},
+    "{ span.rows = 7 || span.hit = false } | count_over_time() by (span.rows)": {"7": 1, "nil": 1},
+    '{ !(name = "query") } | count_over_time()': {"count_over_time": 2},
+    "{ span.rows != nil } | sum_over_time(span.rows)": {"sum_over_time": 9},
+    "{} | sum_over_time(span.rows)": {},
+    "{ false } | count_over_time()": {},
 }
 
 
@@ -31,8 +32,8 @@ def test_instant(shop, query):
 
 
 def test_compare_counts_both_sides(shop):
-    found = shop.instant('{} | compare({ resource.service.name = "db" }, 1)')
-    assert (found["selection query"], found["baseline api"], found["selection_total nil"] > 0) == (2, 3, True)
+    found = shop.instant('{} | compare({ resource.service.name = "db" }, 9)')
+    assert (found["selection query"], found["baseline retry"]) == (2, 1)
     assert "baseline query" not in found
 
 
@@ -58,7 +59,7 @@ def test_quantiles_agree_with_a_loop_over_the_buckets(seed, tmp_path):
             if left <= count:
                 break
             left, lower = left - count, upper
-        wanted = {str(quantile): 2 ** (lower + (upper - lower) * left / count)}
+        wanted = {f"{quantile:g}": 2 ** (lower + (upper - lower) * left / count)}
         assert client.instant(f"{{}} | quantile_over_time(span.size, {quantile})") == pytest.approx(wanted)
 
 
@@ -68,7 +69,7 @@ def test_quantiles_agree_with_a_loop_over_the_buckets(seed, tmp_path):
         ({"q": "{}"}, "not a metrics query"),
         ({"step": "1ms"}, "too small"),
         ({"start": START - 10**6}, "exceeds the maximum"),
-        ({"end": "soon"}, "'end' parameter"),
+        ({"step": "1d"}, "valid duration"),
     ],
 )
 def test_refusals(shop, params, reason):

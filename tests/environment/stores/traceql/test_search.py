@@ -5,12 +5,6 @@ import pytest
 from obsbench_environment.wire import Request
 from tests.environment.stores.traceql.sample import SHOP, START, Client, span, traces_of
 
-
-@pytest.fixture(scope="module")
-def shop(tmp_path_factory):
-    return Client(traces_of(SHOP, tmp_path_factory.mktemp("shop")))
-
-
 MATCHES = {
     "{ span.code = 500 }": [1],
     '{ span.code = "500" }': [3],
@@ -29,7 +23,7 @@ MATCHES = {
     "{ !span.hit }": [3],
     '{ !(name = "query") }': [],
     '{ .zone = "b" }': [2],
-    '{ .zone = "a" }': [1, 2, 3, 4, 5],
+    '{ .zone = "a" }': [1, 3, 4, 5],
     '{ name =~ "quer" }': [],
     '{ name !~ "quer.|o.*" }': [1, 4],
     '{ name > "query" }': [4],
@@ -37,13 +31,20 @@ MATCHES = {
     '{ span.tags = "a" }': [1, 3],
     '{ span.tags != "a" }': [1],
     "{ span.ports > 100 }": [5],
-    "{ event.n = 2 && event.ok = true }": [4],
+    "{ event.n = 2 }": [4],
+    "{ event.n = 2 && event.ok = true }": [],
     "{ event.n = 1 && event.ok = true }": [],
     '{ event:name = "try" && event:timeSinceStart = 1s }': [4],
-    '{ link:traceID = "000000ab" && link:spanID = "5" && link.why != nil }': [5],
-    '{ trace:id = "AB" }': [5],
-    '{ span:id = "0000000000000002" || span:parentID = "3" }': [2, 4],
-    '{ instrumentation.lang = "go" && instrumentation:version = "1" && span:childCount = 2 }': [1],
+    '{ link:traceID = "ab" && link.why != nil }': [5],
+    '{ link:traceID = "000000ab" }': [],
+    '{ trace:id = "00ab" }': [5],
+    '{ trace:id = "AB" }': [],
+    '{ span:id = "0000000000000002" }': [],
+    '{ span:parentID = "0000000000000000" }': [1],
+    '{ instrumentation.lang = "go" && instrumentation:version = "1" && kind = server }': [1],
+    "{ span:childCount = 2 }": [],
+    "{ span.http.route = nil }": [1, 2, 3, 4, 5],
+    "{ span.rows > 1ns }": [],
     "{ nestedSetLeft = 4 && nestedSetRight = 7 && nestedSetParent = 1 }": [3],
     "{ nestedSetParent = 0 }": [5],
     '{ trace:rootService = "api" && trace:duration = 3s && kind = server }': [1],
@@ -67,12 +68,9 @@ REFUSALS = {
     "{ name }": "must resolve to a boolean",
     "{ name = nil }": "intrinsics cannot be nil",
     "{ http.route = 1 }": "col 3: unknown identifier: http",
-    "{ name = 'x' }": "double quotes",
-    "{ span.rows / 0 = 1 }": "divide by zero",
+    "{ 1 / 0 = 1 }": "divide by zero",
     "{} | avg(name) > 1": "number type",
     "({} | by(name)) > {}": "syntax error",
-    "({} | by(name)) > ({} | count() > 0)": "consider using coalesce()",
-    "{" + "!" * 300 + ".a}": "more than 200 deep",
     "{}" + " " * 200_000: "maximum size",
 }
 
@@ -82,6 +80,35 @@ def test_refusals_name_the_cause(shop, query):
     response = shop.get("/api/search", q=query)
     assert response.status == 400
     assert REFUSALS[query] in response.text
+
+
+FAILURES = {
+    "({} | by(name)) > ({} | count() > 0)": "consider using coalesce()",
+    '{ span:id =~ "a" }': "not supported for IDs",
+    "{ !span.rows }": "expected a boolean",
+    # This one crashes real Tempo, which is started again.
+    "{ span.rows / 0 = 1 }": "divide by zero",
+}
+
+
+@pytest.mark.parametrize("query", FAILURES)
+def test_a_query_that_fails_as_it_runs_costs_no_more_than_itself(shop, query):
+    response = shop.get("/api/search", q=query)
+    assert (response.status, FAILURES[query] in response.text) == (500, True)
+    assert shop.spans("{ status = error }") == [1]
+
+
+@pytest.mark.parametrize(
+    ("params", "reason"),
+    [
+        ({"q": "{ name = 'x' }"}, "double quotes"),
+        ({"q": "{" + "!" * 300 + ".a}"}, "more than 200 deep"),
+        ({"start": "soon"}, "epoch seconds"),
+    ],
+)
+def test_refusals_in_words_of_our_own(tmp_path, params, reason):
+    response = Client(traces_of(SHOP, tmp_path)).get("/api/search", **params)
+    assert (response.status, reason in response.text) == (400, True)
 
 
 def test_a_search_sees_all_of_a_trace_that_meets_the_window(shop):
@@ -98,11 +125,12 @@ def test_select_and_spss(shop):
     ]
 
 
-def test_a_limit_keeps_the_newest(tmp_path):
+def test_a_limit_keeps_the_lowest_ids_or_the_newest(tmp_path):
     client = Client(
         traces_of([span(n, at=n, trace=n, attributes={"n": n}) for n in range(1, 1500)], tmp_path)
     )
-    assert client.spans("{ span.n % 400 = 0 }", limit=2) == [800, 1200]
+    assert client.spans("{ span.n % 400 = 0 }", limit=2) == [400, 800]
+    assert client.spans("{ span.n % 400 = 0 } with (most_recent=true)", limit=2) == [800, 1200]
     assert len(client.spans("{}")) == 1499
 
 
@@ -168,6 +196,7 @@ def test_a_cycle_of_parents_relates_to_nothing(tmp_path):
     assert client.spans("{} >> {}") == [5]
 
 
-def test_a_query_that_is_slow_to_compile_is_cut_short(shop, monkeypatch):
+def test_a_query_that_is_slow_to_compile_is_cut_short(tmp_path, monkeypatch):
+    shop = Client(traces_of(SHOP, tmp_path))
     monkeypatch.setattr("obsbench_environment.stores.traceql.limits.PARSE_SECONDS", -1)
     assert "too long to compile" in shop.get("/api/search", q='{ name =~ "a" }').text

@@ -80,6 +80,12 @@ class Attribute:
         return self.scope == "intrinsic"
 
     @property
+    def is_of_span(self) -> bool:
+        if not self.is_intrinsic:
+            return self.scope == "span"
+        return self.name not in _OF_TRACE and self.name.rpartition(":")[0] in ("", "span")
+
+    @property
     def is_of_trace(self) -> bool:
         return self.is_intrinsic and self.name in _OF_TRACE
 
