@@ -121,8 +121,7 @@ class AlertRule(Check):
         self, case: Case, rules: RuleSet, history: History, evaluations: Sequence[Evaluation], minutes: range
     ) -> None:
         """What firing at the right times does not show."""
-        courses, condition = history.courses, self.condition
-        subject = next((one for one, course in courses.items() if course.must_fire.any()), None)
+        courses, subject, condition = history.courses, history.incident, self.condition
         if subject is None:
             return
         grafana = case.probe(history.key)

@@ -25,7 +25,8 @@ class Wanted(BaseModel):
     victim: str | None = None
     # Whether the condition must hold for long enough to need an alert.
     fires: bool = True
-    # A near miss of the condition's query. The history must be one in which it would alert wrongly.
+    # A near miss of the condition's query. The history must be one in which it would alert wrongly or, for
+    # an `exact` condition, in which it misreads something that needs an alert.
     unlike: str | None = None
 
 
@@ -36,6 +37,8 @@ NO_FAULT = Wanted(scenario="healthy", fires=False)
 class History:
     key: tuple[str, int]
     courses: Mapping[Subject, Course]
+    # The subject on which to look at how the rule is built. None if no alert is due.
+    incident: Subject | None
 
 
 def histories(
@@ -64,14 +67,28 @@ def _first_fit(
     draws = chain(filter(suits, UNSEEN_DRAWS), () if wanted.victim else UNSEEN_DRAWS)
     for _, draw in zip(range(MOST_TRIES), draws, strict=False):
         courses = condition.courses(case.probe((scenario, draw)), minutes)
-        if wanted.fires and not any(course.must_fire.any() for course in courses.values()):
+        due = [subject for subject, course in courses.items() if course.must_fire.any()]
+        if wanted.fires and not due:
             continue
         if wanted.unlike:
             near_miss = condition.model_copy(update={"query": [wanted.unlike]})
-            if not _conflict(courses, near_miss.courses(case.probe((scenario, draw)), minutes)):
+            wrong = near_miss.courses(case.probe((scenario, draw)), minutes)
+            misread = [
+                one for one in due if condition.exact and _misreads(condition, courses[one], wrong.get(one))
+            ]
+            if not misread and not _conflict(courses, wrong):
                 continue
-        return History((scenario, draw), courses)
+            due = misread or due
+        return History((scenario, draw), courses, next(iter(due), None))
     raise TaskError(f"no unseen history has the condition hold with {wanted}")
+
+
+def _misreads(condition: Condition, right: Course, wrong: Course | None) -> bool:
+    """Beyond any rounding, throughout the minutes in which an alert is due."""
+    if wrong is None:
+        return False
+    readings, others = right.readings[0, right.must_fire], wrong.readings[0, right.must_fire]
+    return bool((abs(others - readings) > 3 * condition.margin * abs(readings)).all())
 
 
 def _conflict(right: Mapping[Subject, Course], wrong: Mapping[Subject, Course]) -> bool:
