@@ -17,8 +17,8 @@ from obsbench_environment.stores.promql.storage import Index, Samples, Times
 from obsbench_environment.stores.promql.syntax import (
     Aggregation,
     Binary,
-    Call,
     Expression,
+    FunctionCall,
     Number,
     Selector,
     String,
@@ -80,7 +80,7 @@ class Evaluation:
                 return vectors.binary(node.operator, left, right, node.matching, as_bool=node.as_bool)
             case Aggregation():
                 return self._aggregate(node, steps)
-        assert isinstance(node, Call)
+        assert isinstance(node, FunctionCall)
         if node.function in RANGE_FUNCTIONS or node.function == "absent_over_time":
             return self._call_on_range(node, steps)
         if node.function == "timestamp" and isinstance(selector := unwrap(node.arguments[0]), Selector):
@@ -134,7 +134,7 @@ class Evaluation:
         self._check_room(len(grid.labels) * len(ends))
         return Samples.of_grid(grid, steps)
 
-    def _call_on_range(self, node: Call, steps: Times) -> Grid:
+    def _call_on_range(self, node: FunctionCall, steps: Times) -> Grid:
         arguments = [unwrap(argument) for argument in node.arguments]
         ranged = next(each for each in arguments if isinstance(each, Timed))
         scalars = self._operands([each for each in arguments if each is not ranged], steps)
@@ -179,7 +179,7 @@ class Evaluation:
             )
         return vectors.top(parameter, grid, node.grouping, largest=node.operator == "topk")
 
-    def _call(self, node: Call, arguments: list[Any], steps: Times) -> Value:
+    def _call(self, node: FunctionCall, arguments: list[Any], steps: Times) -> Value:
         match node.function, arguments:
             case "time", _:
                 return np.asarray(steps / 1000)
@@ -223,7 +223,9 @@ class Evaluation:
         values = SAMPLE_FUNCTIONS[node.function](subject.values, *arguments[1:])
         return subject.with_values(np.asarray(values, float)).drop_name()
 
-    def _of_buckets(self, node: Call, grid: Grid, statistic: Callable[[histograms.Buckets], Floats]) -> Grid:
+    def _of_buckets(
+        self, node: FunctionCall, grid: Grid, statistic: Callable[[histograms.Buckets], Floats]
+    ) -> Grid:
         self.annotations.check_bounds(grid, node.arguments[-1])
         return histograms.per_histogram(grid, statistic)
 

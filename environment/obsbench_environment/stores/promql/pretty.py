@@ -9,8 +9,8 @@ from obsbench_environment.stores.parsing import MILLISECOND, format_prometheus_d
 from obsbench_environment.stores.promql.syntax import (
     Aggregation,
     Binary,
-    Call,
     Expression,
+    FunctionCall,
     Number,
     Parentheses,
     Selector,
@@ -38,7 +38,7 @@ def pretty(node: Expression, level: int = 0) -> str:
             return pretty(node.inner, level) + _suffix(node)
         case Unary():
             return indent + node.operator + pretty(node.inner, level).lstrip()
-        case Aggregation() | Call() | Parentheses():
+        case Aggregation() | FunctionCall() | Parentheses():
             head, operands = _enclosed(node)
             body = ",\n".join([pretty(operand, level + 1) for operand in operands])
             return f"{indent}{head}(\n{body}\n{indent})"
@@ -61,15 +61,15 @@ def _line(node: Expression) -> str:
             return node.operator + _line(node.inner)
         case Binary():
             return f"{_line(node.left)} {_operator(node)} {_line(node.right)}"
-    assert isinstance(node, Aggregation | Call | Parentheses)
+    assert isinstance(node, Aggregation | FunctionCall | Parentheses)
     head, operands = _enclosed(node)
     return f"{head}({', '.join([_line(operand) for operand in operands])})"
 
 
-def _enclosed(node: Aggregation | Call | Parentheses) -> tuple[str, tuple[Expression, ...]]:
+def _enclosed(node: Aggregation | FunctionCall | Parentheses) -> tuple[str, tuple[Expression, ...]]:
     if isinstance(node, Parentheses):
         return "", (node.inner,)
-    if isinstance(node, Call):
+    if isinstance(node, FunctionCall):
         return node.function, node.arguments
     head, grouping = node.operator, node.grouping
     if grouping.without or grouping.names:

@@ -92,7 +92,7 @@ class Binary(Expression):
 
 
 @dataclass(frozen=True)
-class Call(Expression):
+class FunctionCall(Expression):
     function: str
     arguments: tuple[Expression, ...]
 

@@ -11,8 +11,8 @@ from obsbench_environment.stores.promql.syntax import (
     VECTOR,
     Aggregation,
     Binary,
-    Call,
     Expression,
+    FunctionCall,
     Matcher,
     Number,
     Selector,
@@ -89,7 +89,7 @@ def binary(operator: str, left: Expression, right: Expression, matching: Matchin
     )
 
 
-def call(function: str, arguments: list[Expression], position: int) -> Call:
+def call(function: str, arguments: list[Expression], position: int) -> FunctionCall:
     if function in EXPERIMENTAL_FUNCTIONS:
         raise ParseError(position, f'function "{function}" is not enabled')
     if function not in FUNCTIONS:
@@ -103,7 +103,7 @@ def call(function: str, arguments: list[Expression], position: int) -> Call:
         raise ParseError(position, f'expected {wanted} argument(s) in call to "{function}", got {given}')
     for index, argument in enumerate(arguments):
         _expect(argument, signature.parameters[min(index, most - 1)], f'call to function "{function}"')
-    return Call(
+    return FunctionCall(
         function, tuple(arguments), type=signature.result, position=position, depth=_above(*arguments)
     )
 
