@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from obsbench_leaderboard.statistics import rate_interval
-from obsbench_leaderboard.transcripts import Call, Step, arguments_text
+from obsbench_leaderboard.transcripts import RecordedCall, Step, arguments_text
 
 # Tokenizers differ, and a trajectory does not say how many tokens one result took.
 CHARACTERS_A_TOKEN = 4
@@ -48,7 +48,7 @@ def uses(steps: Sequence[Step]) -> Iterator[Use]:
                 seen.add(asked)
 
 
-def _tool(call: Call) -> str:
+def _tool(call: RecordedCall) -> str:
     """A shell is one tool to the model, but the programs that it runs work or break apart."""
     program = SHELL_PROGRAM.search(str(call.arguments.get("command", "")))
     return f"{call.tool[:100]}: {program[1]}" if program else call.tool[:100]

@@ -17,7 +17,7 @@ class Result(NamedTuple):
     is_error: bool
 
 
-class Call(NamedTuple):
+class RecordedCall(NamedTuple):
     """`result` is None for a call that was never run."""
 
     id: str
@@ -32,7 +32,7 @@ class Step(NamedTuple):
     source: str
     message: str
     reasoning: str
-    calls: Sequence[Call]
+    calls: Sequence[RecordedCall]
     results: Sequence[Result]
     timestamp: str
     metrics: Mapping[str, float]
@@ -90,7 +90,7 @@ def _step(step: Mapping[str, Any]) -> Step:
             text, is_error = f"{earlier.text}\n{text}", earlier.is_error or is_error
         results[source] = Result(text, is_error)
     calls = [
-        Call(
+        RecordedCall(
             name := str(call.get("tool_call_id")),
             str(call.get("function_name")),
             dict(call.get("arguments") or {}),

@@ -60,7 +60,7 @@ class Plan:
     shape: str
 
 
-class Call(BaseModel):
+class ApiCall(BaseModel):
     """Times are epoch seconds. A query with `from` runs over a range, and one without it at an instant."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
@@ -88,7 +88,7 @@ class Call(BaseModel):
         return [verb for verb in (*QUERIES, *METHODS) if getattr(self, verb) is not None]
 
     @model_validator(mode="after")
-    def _at_most_one_request(self) -> "Call":
+    def _at_most_one_request(self) -> "ApiCall":
         if len(self.verbs) > 1:
             raise ValueError(f"one call makes one request, but this has {' and '.join(self.verbs)}")
         if self.at is not None and not (self.verbs in (["promql"], ["logql"]) and self.start is None):
@@ -129,7 +129,7 @@ class Call(BaseModel):
         )
 
 
-class Lookup(Call):
+class Lookup(ApiCall):
     """A call for a variable or a fact. `pick` is jq, from the shaped reply to the value."""
 
     pick: str = "."

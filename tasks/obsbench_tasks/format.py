@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from obsbench_language.calls import METHODS, READS, Call, Lookup
+from obsbench_language.calls import METHODS, READS, ApiCall, Lookup
 from obsbench_language.errors import Location, Misplaced, hint
 from obsbench_language.spelling import AnyCase, Word
 from obsbench_verifiers.form import CANNOT_TELL
@@ -62,12 +62,12 @@ type FormField = Annotated[AnswerField, AnyCase]  # for the short form, which is
 type Steps = Annotated[Sequence[Step], Field(max_length=MOST_STEPS)]
 
 
-class SetupCall(Call):
+class SetupCall(ApiCall):
     # A list, or a template that gives one: the call is made for each `item`.
     each: Sequence[Any] | str | None = None
 
 
-class Step(Call):
+class Step(ApiCall):
     """One move of a solution. Every expression here is jq, and sees earlier values as `$name`."""
 
     # Named values to take from the reply, in order.
@@ -169,7 +169,7 @@ class Task(BaseModel):
             if isinstance(call, Mapping) and "pick" in call:
                 near = (key for key in call if key not in Lookup.model_fields and key != "from")
                 yield location, f"this lookup makes no query. {hint(next(near, ''), READS)}"
-            for method in METHODS if isinstance(call, Call) else ():
+            for method in METHODS if isinstance(call, ApiCall) else ():
                 # Anything else would become part of a server's address.
                 if (path := getattr(call, method)) is not None and not path.startswith("/"):
                     yield (*location, method), "give a path in Grafana, starting with `/`."

@@ -13,7 +13,7 @@ from obsbench_harnesses.secrets import without_secrets
 from obsbench_harnesses.tools import shorten
 from obsbench_leaderboard.jobs import Job, read_checks
 from obsbench_leaderboard.judgements import Record
-from obsbench_leaderboard.transcripts import Call, Step, read_steps
+from obsbench_leaderboard.transcripts import RecordedCall, Step, read_steps
 
 CONTENT_CHARACTERS = 30_000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -137,7 +137,7 @@ class TrialTrace:
         span.kind = Span.SPAN_KIND_CLIENT
         return span
 
-    def _tool(self, key: str, call: Call, at: int) -> Span:
+    def _tool(self, key: str, call: RecordedCall, at: int) -> Span:
         assert call.result
         tool = call.tool[:200]
         attributes = {

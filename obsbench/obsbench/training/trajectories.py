@@ -8,7 +8,7 @@ from typing import Any
 
 from obsbench_harnesses.transcript import Message
 from obsbench_leaderboard.jobs import UNREADABLE, read_job
-from obsbench_leaderboard.transcripts import Call, Step, read_steps, read_tools
+from obsbench_leaderboard.transcripts import RecordedCall, Step, read_steps, read_tools
 from obsbench_tasks.catalog import HELD_OUT, RESERVED_SEEDS
 
 ROLES = {"system": "system", "user": "user", "agent": "assistant"}
@@ -57,7 +57,7 @@ def _messages(step: Step) -> Iterator[Message]:
         yield {"role": "user", "content": result.text}
 
 
-def _as_openai(call: Call) -> dict[str, Any]:
+def _as_openai(call: RecordedCall) -> dict[str, Any]:
     unparsed = list(call.arguments) == ["unparsed"]
     text = str(call.arguments["unparsed"]) if unparsed else json.dumps(call.arguments, ensure_ascii=False)
     return {"id": call.id, "type": "function", "function": {"name": call.tool, "arguments": text}}
