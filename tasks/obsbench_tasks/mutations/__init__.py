@@ -1,11 +1,10 @@
-"""Ways to spoil what a solution saved. Each module here has a `mutations` for one kind of object."""
+"""Ways to spoil what a solution saved. Each module has a `mutations` for one kind of object."""
 
-import importlib
-import pkgutil
+from obsbench_tasks.mutations import alerting, dashboards, objects
+from obsbench_tasks.mutations.base import Mutation, Mutator, Solved
 
-from obsbench_tasks.mutations.base import Mutation, Solved
+MUTATORS: tuple[Mutator, ...] = (alerting.mutations, dashboards.mutations, objects.mutations)
 
 
 def mutations_of(solved: Solved) -> list[Mutation]:
-    kinds = sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name != "base")
-    return [one for kind in kinds for one in importlib.import_module(f"{__name__}.{kind}").mutations(solved)]
+    return [one for mutator in MUTATORS for one in mutator(solved)]
