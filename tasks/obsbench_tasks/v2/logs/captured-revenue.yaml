@@ -39,7 +39,7 @@ solutions:
     steps:
       - keep:
           lines: >-
-            "{service_name=\"\($service)\"} |= `charge captured` | logfmt amount, currency, tenant"
+            "{service_name=\"\($service)\"} |= `charge captured` | logfmt"
             + " | tenant=`\($tenant)`" + if $only_currency then " | currency=`\($currency)`" else "" end
       - logql: sum(count_over_time($(lines) [$($until - $since)s]))
         at: $($until + $shift)
