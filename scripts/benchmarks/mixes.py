@@ -6,7 +6,6 @@ from pathlib import Path
 from obsbench_environment.stores.parsing import parse_prometheus_duration
 from obsbench_environment.wire import Request
 
-PROXY = "/api/datasources/proxy/uid"
 LANGUAGES = {"prometheus": "promql", "loki": "logql", "tempo": "traceql"}
 PATHS = {
     "prometheus": {"instant": "/api/v1/query", "range": "/api/v1/query_range"},

@@ -1,72 +1,76 @@
 import multiprocessing
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from multiprocessing.connection import Connection
 from urllib.parse import urlencode, urlsplit
 
 from obsbench_environment.server import serving
 from obsbench_environment.stack.embedded import EmbeddedStores
+from obsbench_environment.stack.parts import real_parts
 from obsbench_environment.stack.real.servers import RealServers
-from obsbench_environment.stack.stack import Stack
 from obsbench_environment.wire import Request
 from obsbench_environment.world import build_world
-from scripts.benchmarks.mixes import LANGUAGES, PROXY, mix
+from scripts.benchmarks.mixes import LANGUAGES, mix
 
-FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_A_QUERY = 5, 25, 0.4
+FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_A_QUERY = 5, 25, 0.6
 
 
-def queries(scale: int = 1, each: bool = False) -> None:
-    """Time the query mixes over HTTP: ours through the gateway, real Prometheus directly."""
+def queries(stack: str = "prometheus,loki,tempo", scale: int = 1, each: bool = False) -> None:
+    """Time the query mixes on the embedded and the real stores, each asked directly over HTTP."""
     # The client gets a process of its own, or it would share the server's interpreter lock.
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    server = context.Process(target=_serve, args=(scale, theirs), daemon=True)
+    stores = [part for part in real_parts(stack) if part in LANGUAGES]
+    server = context.Process(target=_serve, args=(stores, scale, theirs), daemon=True)
     server.start()
     theirs.close()
-    gateway, real, now, size = ours.recv()
+    urls, now, size = ours.recv()
     print(size)
-    for store in LANGUAGES:
-        urls = [f"{gateway}{PROXY}/{store}", *([real] if store == "prometheus" else [])]
-        medians = {line: _medians(urls, request) for line, request in mix(store, now)}
-        for line, times in medians.items() if each else ():
-            print(*(f"{1000 * one:8.2f} ms" for one in times), line[:110])
-        if store == "prometheus":
-            ratios = [embedded / peer for embedded, peer in medians.values()]
-            print(f"promql, ours over real: {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
-            continue
-        for name, is_metric in (("searches", False), ("metric queries", True)):
-            group = [
-                1000 * times[0]
-                for line, times in medians.items()
-                if line.startswith(("instant", "range")) == is_metric
-            ]
-            p95 = statistics.quantiles(group, n=20, method="inclusive")[-1]
-            print(f"{LANGUAGES[store]} {name}: median {statistics.median(group):.1f} ms, p95 {p95:.1f} ms")
+    for store in stores:
+        groups = defaultdict(list)
+        for line, request in mix(store, now):
+            embedded, real = _milliseconds(urls[store], request)
+            kind = "metric queries" if line.startswith(("instant", "range")) else "searches"
+            groups[kind].append((embedded, real))
+            if each:
+                print(f"{embedded:8.2f} ms {real:8.2f} ms {embedded / real:5.2f} {line[:110]}")
+        for kind, pairs in groups.items():
+            ratios = [embedded / real for embedded, real in pairs]
+            embedded, real = map(statistics.median, zip(*pairs, strict=True))
+            print(
+                f"{len(pairs)} {LANGUAGES[store]} {kind}: median {embedded:.1f} ms against {real:.1f} ms; "
+                f"embedded over real {statistics.geometric_mean(ratios):.2f}, at worst {max(ratios):.2f}"
+            )
     ours.send(None)
     server.join()
 
 
-def _serve(scale: int, pipe: Connection) -> None:
+def _serve(stores: Sequence[str], scale: int, pipe: Connection) -> None:
     world = build_world("healthy", seed=1, scale=scale)
-    real = RealServers(["prometheus"], world)
-    with real.running({}), Stack(EmbeddedStores(world)) as stack, serving(stack) as url:
+    embedded, real = EmbeddedStores(world), RealServers(stores, world)
+    with real.running({}), ExitStack() as servers:
+        urls = {
+            name: [servers.enter_context(serving(embedded.store(name))), real.url(name)] for name in stores
+        }
         size = f"{len(world.metrics.labels)} series, {len(world.logs.stream)} lines, "
         size += f"{len(world.traces.span_id)} spans"
-        pipe.send((url, real.url("prometheus"), world.now, size))
+        pipe.send((urls, world.now, size))
         pipe.recv()
 
 
-def _medians(urls: Sequence[str], request: Request) -> list[float]:
-    """The servers take turns, so that a change in the machine's load hits them alike."""
+def _milliseconds(urls: Sequence[str], request: Request) -> list[float]:
+    """Each server's best time, which other work on the machine disturbs least. They take turns."""
     connections = [HTTPConnection(urlsplit(url).netloc) for url in urls]
+    target = f"{request.path}?{urlencode(request.params)}"
     times: list[list[float]] = [[] for _ in urls]
     while len(times[0]) < FEWEST_ROUNDS or (
         len(times[0]) < MOST_ROUNDS and sum(map(sum, times)) < SECONDS_A_QUERY
     ):
-        for url, connection, taken in zip(urls, connections, times, strict=True):
-            target = f"{urlsplit(url).path}{request.path}?{urlencode(request.params)}"
+        for connection, taken in zip(connections, times, strict=True):
             began = time.perf_counter()
             connection.request("GET", target)
             reply = connection.getresponse()
@@ -74,4 +78,4 @@ def _medians(urls: Sequence[str], request: Request) -> list[float]:
             taken.append(time.perf_counter() - began)
             if reply.status != 200:
                 raise RuntimeError(f"{target}: {body[:300]!r}")
-    return [statistics.median(taken) for taken in times]
+    return [1000 * min(taken) for taken in times]

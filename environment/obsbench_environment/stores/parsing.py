@@ -86,16 +86,21 @@ def parse_go_duration(text: str) -> int:
         assert part, "every piece of the pattern is optional"
         whole, fraction, unit = part[1], (part[2] or "")[:18], part[3]
         if not (whole or fraction) or len(whole) > 30:
-            raise ValueError(f'time: invalid duration "{text}"')
+            raise ValueError(f"time: invalid duration {_quote_bytes(text)}")
         if not unit:
-            raise ValueError(f'time: missing unit in duration "{text}"')
+            raise ValueError(f"time: missing unit in duration {_quote_bytes(text)}")
         if unit not in _GO_UNITS:
-            raise ValueError(f'time: unknown unit "{unit}" in duration "{text}"')
+            raise ValueError(f"time: unknown unit {_quote_bytes(unit)} in duration {_quote_bytes(text)}")
         total += int(whole + fraction) * _GO_UNITS[unit] // 10 ** len(fraction)
         position = part.end()
     if total > MAX_INT64:
         raise ValueError(f'time: invalid duration "{text}"')
     return -total if text.startswith("-") else total
+
+
+def _quote_bytes(text: str) -> str:
+    escaped = re.sub(r'["\\]', r"\\\g<0>", text).encode(errors="replace")
+    return '"' + "".join(chr(byte) if 0x20 <= byte < 0x80 else f"\\x{byte:02x}" for byte in escaped) + '"'
 
 
 def format_go_duration(ns: int) -> str:

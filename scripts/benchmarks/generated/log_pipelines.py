@@ -15,6 +15,8 @@ TEMPLATES = """
 {{ __line__ | trunc 20 }}
 {{ __timestamp__ | unixEpoch }} {{.A}}
 {{ __timestamp__ | date "2006-01-02 15:04" }}
+{{ (__timestamp__).Truncate 60000000000 }} {{ ((__timestamp__).Sub (unixToTime "1700000000")).Hours }}
+{{ $.A }}{{ index . "pod" }}
 {{ upper .A }}-{{ .B | lower | title }}
 {{ substr 0 1 .A }}xx
 {{ .A | default "none" }}
@@ -94,6 +96,8 @@ class Pipelines:
 
     def regex(self, text: str, other: str) -> str:
         whole, head, tail, other = map(escaped, (text, text[:2], text[-2:], other))
+        if self.chance(0.25):
+            return self.simple_regex((whole, other, head, tail, escaped(text[:1]), escaped(text[1:])))
         return self.one(
             *(whole, f"{head}.*", f".*{tail}", f".*{head}.*", f"{whole}|{other}", f"({whole}|{other})", ".+"),
             *(".*", f"(?i){whole.upper()}", f"^{head}.+$", f"{head}[a-z0-9]+", f"{escaped(text[:1])}..", ""),
@@ -106,6 +110,17 @@ class Pipelines:
                 f"{whole}|",
             ),
         )
+
+    def simple_regex(self, texts: tuple[str, ...], depth: int = 2) -> str:
+        """Only what Loki may turn into substring searches."""
+
+        def part() -> str:
+            if depth and self.chance(0.25):
+                return f"({self.one('', '', '?:', '?i:')}{self.simple_regex(texts, depth - 1)})"
+            return self.one(*texts, *texts, ".*", ".*", ".*", ".+")
+
+        sizes = [self.one(0, 1, 1, 1, 2, 2, 2, 3) for _ in range(self.one(1, 1, 2, 3))]
+        return "(?i)" * self.chance(0.1) + "|".join("".join(part() for _ in range(size)) for size in sizes)
 
     def stages(self) -> str:
         stages = [self.line_filter() for _ in range(self.one(0, 0, 0, 1, 1, 2))]

@@ -37,7 +37,10 @@ class _Requests(Pipelines):
 
     def logs(self) -> Request:
         params = {"query": self.selector() + self.stages(), **self.window(), "limit": self.one(3, 10, 100)}
-        params |= {"direction": self.one(None, "forward", "backward")}
+        params |= {
+            "direction": self.one(None, "forward", "backward"),
+            "interval": self.one(*[None] * 9, "20s"),
+        }
         flags = {"x-loki-response-encoding-flags": "categorize-labels"} if self.chance(0.3) else {}
         return replace(Request.get(f"{API}/query_range", params), headers=flags)
 
@@ -45,7 +48,7 @@ class _Requests(Pipelines):
         return Request.get(f"{API}/query", {"query": self.outermost(), "time": self.end()})
 
     def steps(self) -> Request:
-        step = self.one(60, 300, "5m", 77, "450s")
+        step = self.one(60, 300, "5m", 77, "450s", "99.5")
         return Request.get(f"{API}/query_range", {"query": self.outermost(), **self.window(), "step": step})
 
     def discovery(self) -> Request:
@@ -64,20 +67,18 @@ class _Requests(Pipelines):
             ("detected_fields", logs),
             (f"detected_field/{self.name()}/values", logs),
             ("format_query", {"query": self.one(selector + self.stages(), self.metric())}),
-            ("patterns", {"query": selector}),
         )
         return Request.get(f"{API}/{path}", {**params, **window})
 
     def outermost(self) -> str:
-        """Which of two equal series topk keeps is chance, so it is asked in ways that hide that."""
+        """Which of two equal series topk keeps is chance, so it is asked in ways that hide that.
+
+        approx_topk is left out: it gives estimates, and over a range it keeps Loki busy until it times out.
+        """
         query, k = self.metric(), self.one(1, 3)
         selected = f"{self.one('topk', 'bottomk')}({k}, {query})"
         rare = (f"sum({selected})", f"count(topk by ({self.name()}) ({k}, {query}))", f"sort({query})")
-        return (
-            query
-            if self.chance(0.85)
-            else self.one(*rare, f"sort_desc({query})", f"approx_topk(900, {query})")
-        )
+        return query if self.chance(0.85) else self.one(*rare, f"sort_desc({query})")
 
     def metric(self, depth: int = 2) -> str:
         match self.one("range", *["aggregate"] * 5, *["nested", "binary", "binary", "replace"] * bool(depth)):
@@ -100,7 +101,8 @@ class _Requests(Pipelines):
             return f" {arithmetic} ".join(sides[:: self.one(1, 1, -1)])
         if self.chance(0.2):
             return f"{self.metric(depth)} {self.one('or', 'or', '+', 'unless')} vector({self.one(0, 1)})"
-        first, second, op = self.name(), self.name(), self.one(arithmetic, arithmetic, "and", "or", "unless")
+        first, second = self.random.sample(sorted({*self.known, "pod"}), 2)
+        op = self.one(arithmetic, arithmetic, "and", "or", "unless")
         left, matching, right = self.one(
             (first, "", first),
             ("", "", ""),

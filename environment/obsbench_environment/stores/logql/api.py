@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from obsbench_environment.stores import vectors
 from obsbench_environment.stores.build_info import build_info
@@ -19,7 +20,7 @@ from obsbench_environment.stores.logql.syntax.parser import parse
 from obsbench_environment.stores.logql.syntax.printer import pretty
 from obsbench_environment.stores.logql.windows import Steps
 from obsbench_environment.stores.parsing import MILLISECOND, SECOND
-from obsbench_environment.wire import HttpError, Request, Response, Routes, Unsupported
+from obsbench_environment.wire import HttpError, Request, Response, Routes
 from obsbench_environment.world.telemetry import Logs
 
 _API = "/loki/api/v1"
@@ -83,7 +84,19 @@ def _query_range(index: LogIndex, params: Params, now: int) -> Response:
     evaluator = MetricEvaluator(index, steps, now, limits.new_deadline())
     grid = evaluator.evaluate(query)
     times = (steps.start + np.arange(steps.count) * steps.step) // MILLISECOND
-    return _result("matrix", vectors.matrix_json(grid, times, False), evaluator, len(grid.labels))
+    return _result("matrix", _matrix_json(grid, times), evaluator, len(grid.labels))
+
+
+def _matrix_json(grid: vectors.Grid, times_ms: NDArray[np.int64]) -> bytes:
+    """label_replace can give series equal labels. Loki lists their points as one series."""
+    places: dict[frozenset[tuple[str, str]], int] = {}
+    merged = np.array([places.setdefault(frozenset(each.items()), len(places)) for each in grid.labels], int)
+    if len(places) == len(merged):
+        return vectors.matrix_json(grid, times_ms, False)
+    rows, steps = np.nonzero(grid.present)
+    order = np.lexsort((steps, merged[rows]))
+    labels, counts = [dict(key) for key in places], np.bincount(merged[rows])
+    return vectors.series_json(labels, counts, times_ms, steps[order], grid.values[rows, steps][order], False)
 
 
 def _streams_json(entries: list[LogEntry], categorize: bool) -> bytes:
@@ -120,10 +133,6 @@ def _format_query(_index: LogIndex, params: Params, _now: int) -> Response:
         return Response.of_json({"status": "invalid-query", "error": error.message}, 400)
 
 
-def _tail(*_: object) -> Response:
-    raise Unsupported("tailing logs")
-
-
 def _describe(method: Callable[..., Response]) -> Callable[..., Response]:
     return lambda index, params, now, **arguments: method(Discovery(index, params, now), **arguments)
 
@@ -144,7 +153,6 @@ _ROUTES: Routes[Callable[..., Response]] = Routes(
         ("GET POST", f"{_API}/detected_field/{{name}}/values", _describe(Discovery.detected_field_values)),
         ("GET POST", f"{_API}/patterns", _describe(Discovery.patterns)),
         ("GET POST", f"{_API}/format_query", _format_query),
-        ("GET POST", f"{_API}/tail", _tail),
         ("GET", f"{_API}/status/buildinfo", lambda *_: Response.of_json(build_info("loki"))),
         ("GET", "/ready", lambda *_: Response.of_text("ready\n")),
     ]

@@ -17,6 +17,9 @@ BATCH_ROWS = 32_768
 # Gives a label's values at some positions of the batch, in ascending order. Labels stay in this form
 # until they are read, so one that the query never reads costs nothing.
 type Source = Callable[[Ints], Column]
+# The labels that a grouped metric query reads, or None for all. Loki extracts no others and stops
+# reading a line once it has them, which decides whether a broken line counts as an error.
+type Wanted = frozenset[str] | None
 
 
 class Batch:
@@ -38,6 +41,8 @@ class Batch:
         self.parsed: dict[str, Source] = {}
         # Where each parsed label was ever set. Later parsers leave it alone there, even once it is dropped.
         self.extracted: dict[str, Source] = {}
+        # By position, where a label was ever deleted. Only the names that are put here are watched.
+        self.deleted: dict[str, Mask] = {}
 
     def __len__(self) -> int:
         return len(self.alive)
@@ -112,9 +117,17 @@ class Batch:
         )
 
     def source_of(self, column: Column) -> Source:
-        codes = np.full(len(self._rows), -1, np.int32)
-        codes[self.alive] = column.codes
-        return Column(codes, column.values).at
+        return column.placed(self.alive, len(self._rows)).at
+
+    def was_extracted(self, name: str) -> Mask:
+        source = self.extracted.get(name)
+        return source(self.alive).present if source else np.zeros(len(self), bool)
+
+    def has_extracted(self, names: frozenset[str]) -> Mask:
+        found = np.full(len(self), ERROR not in names and names <= self.extracted.keys())
+        for name in names if found.any() else ():
+            found &= self.was_extracted(name)
+        return found
 
     def extract(self, name: str, source: Source, overwrite: bool) -> None:
         """Rows that the source lacks keep what they had."""
@@ -136,6 +149,8 @@ class Batch:
                 )
 
     def delete(self, name: str, where: Mask | None = None) -> None:
+        if name in self.deleted:
+            self.deleted[name][self.alive] |= self.label(name).present if where is None else where
         for layer in (self.parsed, self.metadata, self.stream):
             if name in layer and where is None:
                 del layer[name]

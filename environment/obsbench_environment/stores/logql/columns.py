@@ -1,6 +1,6 @@
 """Columns of label values and of lines, with the few operations that evaluation needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +65,12 @@ class Column:
 
     def only(self, where: Mask) -> "Column":
         return Column(np.where(where, self.codes, -1), self.values)
+
+    def placed(self, rows: Ints, size: int) -> "Column":
+        """At these rows of a longer column."""
+        codes = np.full(size, -1, np.int32)
+        codes[rows] = self.codes
+        return Column(codes, self.values)
 
     def otherwise(self, fallback: "Column") -> "Column":
         present = self.present
@@ -133,6 +139,13 @@ def group_rows(size: int, columns: Iterable[Column]) -> tuple[Ints, Ints]:
     examples = np.zeros(count, np.int64)
     examples[groups] = np.arange(size)
     return groups, examples
+
+
+def group_masks(masks: Sequence[Mask]) -> Iterator[Ints]:
+    """The rows of each distinct combination of truth values."""
+    varying = [Column.constant("", mask) for mask in masks if mask.any() and not mask.all()]
+    groups, examples = group_rows(len(masks[0]), varying)
+    return (np.flatnonzero(groups == group) for group in range(len(examples)))
 
 
 def renumber(keys: Ints, span: int) -> tuple[Ints, int]:

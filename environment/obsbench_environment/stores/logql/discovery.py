@@ -23,20 +23,29 @@ from obsbench_environment.stores.logql.index import EXTRACTED, LogIndex
 from obsbench_environment.stores.logql.params import Params
 from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.logql.syntax.parser import parse, parse_selector
+from obsbench_environment.stores.logql.syntax.printer import size_text
 from obsbench_environment.stores.parsing import MILLISECOND, SECOND, parse_go_duration
+from obsbench_environment.stores.vectors.grid import describe
 from obsbench_environment.wire import Response
 from obsbench_environment.world.telemetry import Labels
 
 _VARIABLE_WORD = r"[\w.:+-]*[0-9][\w.:+-]*"
 _MOST_PATTERNS = 300
+_ALWAYS_DETECTED = ("cluster", "namespace", "instance", "pod")
+_UUID = re.compile(r"[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BOOLEANS = ("t", "T", "true", "True", "TRUE", "f", "F", "false", "False", "FALSE")
 
 
 @dataclass(slots=True)
 class _Field:
     values: dict[str, None] = field(default_factory=dict)
+    last: str = ""
     parsers: list[str] = field(default_factory=list)
     json_path: list[str] | None = None
+
+    def add(self, value: str) -> None:
+        self.values[value] = None
+        self.last = value
 
 
 class Discovery:
@@ -62,17 +71,15 @@ class Discovery:
     def series(self) -> Response:
         request = self._params.request
         texts = {*request.param_list("match[]"), *request.param_list("match")}
-        if len(texts) <= 1 and "".join(texts).replace(" ", "") in ("", "{}"):
-            selectors: list[tuple[n.Matcher, ...]] = [()]
-        else:
-            selectors = [parse_selector(text, allow_empty=True) for text in texts]
+        is_all = len(texts) <= 1 and all(text.replace(" ", "") == "{}" for text in texts)
+        selectors = [()] if is_all else list(map(parse_selector, texts))
         streams = np.any([self._index.streams(matchers, self._deadline) for matchers in selectors], axis=0)
         first, last = self._index.lifetimes
         streams &= (first < self._end) & (last >= self._start)
         return Response.of_json({"status": "success", "data": list(map(dict, self._label_sets(streams)))})
 
     def stats(self) -> Response:
-        rows = self._rows(self._log_query().matchers)
+        rows = self._rows(parse_selector(self._query))
         streams = len(np.unique(self._index.logs.stream[rows]))
         size = int(self._index.line_sizes[rows].sum())
         return Response.of_json({"streams": streams, "chunks": streams, "bytes": size, "entries": len(rows)})
@@ -95,15 +102,16 @@ class Discovery:
         for labels in self._label_sets(self._optional_streams()):
             for name, value in labels.items():
                 values[name].add(value)
-        found = [{"label": name, "cardinality": len(values[name])} for name in sorted(values)]
-        return Response.of_json({"detectedLabels": found})
+        names = [name for name in sorted(values) if name in _ALWAYS_DETECTED or not _are_ids(values[name])]
+        found = [{"label": name, "cardinality": len(values[name])} for name in names]
+        return Response.of_json({"detectedLabels": found} if found else {})
 
     def detected_fields(self) -> Response:
         limit = self._field_limit()
         fields = [
             {
                 "label": name,
-                "type": _type_of(next(iter(found.values))),
+                "type": _type_of(found.last),
                 "cardinality": len(found.values),
                 "parsers": found.parsers or None,
                 **({"jsonPath": found.json_path} if found.json_path else {}),
@@ -114,7 +122,10 @@ class Discovery:
 
     def detected_field_values(self, name: str) -> Response:
         limit = self._field_limit()
-        values = list(self._fields().get(name, _Field()).values)[:limit]
+        found = self._fields().get(name, _Field())
+        values = list(dict.fromkeys(map(_rounded_size, found.values) if found.parsers else found.values))[
+            :limit
+        ]
         return Response.of_json({"values": values, "limit": limit} if values else {})
 
     def patterns(self) -> Response:
@@ -176,13 +187,16 @@ class Discovery:
     def _fields(self) -> dict[str, _Field]:
         page = Page(self._start, self._end, self._params.limit(100, "line_limit"))
         fields: defaultdict[str, _Field] = defaultdict(_Field)
-        for entry in LogReader(self._index, self._now, self._deadline).read(self._log_query(), page):
+        entries = LogReader(self._index, self._now, self._deadline).read(self._log_query(), page)
+        # In Loki's order, since the last value gives a field its type.
+        for entry in sorted(entries, key=lambda entry: describe(entry.stream)):
             self._deadline.check()
             for name, value in entry.metadata.items():
-                fields[name].values[value] = None
+                fields[name].add(value)
             for parser, name, value, path in _line_fields(entry):
-                fields[name].values[value] = None
-                fields[name].json_path = path or fields[name].json_path
+                fields[name].add(value)
+                if parser == "json":
+                    fields[name].json_path = path
                 if parser not in fields[name].parsers:
                     fields[name].parsers.append(parser)
         return fields
@@ -197,13 +211,25 @@ def _line_fields(entry: LogEntry) -> Iterable[tuple[str, str, str, list[str] | N
     parser, scan = "json", JSON.scan(line)
     if scan.error is not None:
         parser, scan = "logfmt", logfmt().scan(line)
+    for name, value in entry.parsed.items():
+        if name not in (n.ERROR, n.ERROR_DETAILS):
+            yield parser, name, value, None
     for name, span in scan.fields.items():
         text = line[span.start : span.end].decode()
         value = unescape(text) or "" if span.quoted else text
         yield parser, name + EXTRACTED * (name in entry.stream), value, scan.paths.get(name)
-    for name, value in entry.parsed.items():
-        if name not in (n.ERROR, n.ERROR_DETAILS):
-            yield parser, name, value, None
+
+
+def _rounded_size(value: str) -> str:
+    with suppress(ValueError):
+        return size_text(parse_bytes(value)) if value[-1:].isalpha() else value
+    return value
+
+
+def _are_ids(values: set[str]) -> bool:
+    return not values <= {"0", "1"} and all(
+        _type_of(value) in ("int", "float") or _UUID.fullmatch(value) for value in values
+    )
 
 
 def _type_of(value: str) -> str:

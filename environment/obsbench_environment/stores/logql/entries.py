@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.logql import limits
 from obsbench_environment.stores.logql.batch import BATCH_ROWS, Batch, Source, to_dicts
@@ -29,7 +27,7 @@ class LogEntry:
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """Lines from `start` up to, but not at, `end`, and at least `interval` apart."""
+    """Lines from `start` up to, but not at, `end`. Of those within the limit, `interval` keeps fewer."""
 
     start: int
     end: int
@@ -59,16 +57,13 @@ class LogReader:
             batch = Batch(self._index, part, self._deadline)
             self.lines_read += len(part)
             self.bytes_read += int(batch.line_sizes().sum())
-            room = page.limit - len(entries)
-            pipeline.run(batch, None if page.interval else room, page.newest)
-            if page.interval:
-                _thin_out(batch, page, entries[-1].time if entries else None, room)
+            pipeline.run(batch, page.limit - len(entries), page.newest)
             written += int(batch.line_sizes().sum())
             limits.check_text(written)
             entries += _entries(batch)[:: -1 if page.newest else 1]
             if len(entries) == page.limit:
                 break
-        return entries
+        return _thinned(entries, page.interval) if page.interval else entries
 
 
 def _growing_parts(index: LogIndex, streams: Mask, page: Page, filtered: bool) -> Iterator[Ints]:
@@ -92,12 +87,12 @@ def _growing_parts(index: LogIndex, streams: Mask, page: Page, filtered: bool) -
         size = min(8 * size, BATCH_ROWS)
 
 
-def _thin_out(batch: Batch, page: Page, previous: int | None, room: int) -> None:
-    kept = np.zeros(len(batch), bool)
-    for row, time in list(enumerate(batch.times.tolist()))[:: -1 if page.newest else 1]:
-        if room and (previous is None or abs(time - previous) >= page.interval):
-            kept[row], previous, room = True, time, room - 1
-    batch.keep(kept)
+def _thinned(entries: list[LogEntry], interval: int) -> list[LogEntry]:
+    kept = entries[:1]
+    for entry in entries[1:]:
+        if abs(entry.time - kept[-1].time) >= interval:
+            kept.append(entry)
+    return kept
 
 
 def _entries(batch: Batch) -> list[LogEntry]:

@@ -15,7 +15,7 @@ from obsbench_environment.stores.logql.batch import Batch
 from obsbench_environment.stores.logql.columns import Column, Mask
 from obsbench_environment.stores.logql.conversions import convert
 from obsbench_environment.stores.logql.extract.line_pattern import LinePattern
-from obsbench_environment.stores.logql.label_regex import effective_regex
+from obsbench_environment.stores.logql.shortcuts import Search, searches_for
 from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.logql.syntax.printer import quote
 from obsbench_environment.stores.logql.text import Text
@@ -44,8 +44,9 @@ def line_filter(stage: n.LineFilter) -> TextTest:
     negated = stage.op.startswith("!")
     needles = stage.needles
     if len(needles) > 1 and not negated:
-        # In such a chain Loki leaves out an empty string, and takes an ip() pattern as plain text.
-        needles = tuple(n.Needle(needle.text) for needle in needles if needle.text) or needles
+        # In such a chain Loki leaves out what matches everything, and takes an ip() pattern as plain text.
+        plain = [n.Needle(needle.text) for needle in needles]
+        needles = tuple(each for each in plain if not _matches_all(stage.op, each.text)) or (plain[0],)
     tests = [_needle(stage.op, needle) for needle in needles]
 
     def test(lines: pa.Array, deadline: Deadline) -> Mask:
@@ -67,10 +68,28 @@ def _needle(op: str, needle: n.Needle) -> TextTest:
         if pattern.names:
             raise ValueError(f"named captures are not allowed: found '<{pattern.names[0]}>'")
         return lambda lines, deadline: pattern.fits(Text(lines), deadline)
-    literal = regexes.escape(needle.text)
-    if 0 < len(needle.text) <= _LONGEST_PLAIN_SEARCH and (op.endswith("=") or literal == needle.text):
-        return lambda lines, deadline: _contains(lines, needle.text, deadline)
-    return _has_match(needle.text if op.endswith("~") else literal)
+    if op.endswith("="):
+        return _finds([Search(needle.text)] if needle.text else [])
+    searches = searches_for(needle.text, is_label=False)
+    return _has_match(needle.text) if searches is None else _finds(searches)
+
+
+def _matches_all(op: str, text: str) -> bool:
+    return not text if op == "|=" else op in ("|~", "=~") and searches_for(text, op == "=~") == []
+
+
+def does_nothing(stage: n.Stage) -> bool:
+    """Loki leaves out a label filter that every value passes, so it does not need the label."""
+    return isinstance(stage, n.Matcher) and _matches_all(stage.op, stage.value)
+
+
+def _finds(searches: list[Search]) -> TextTest:
+    match searches:
+        case [Search(text, any_case=False, whole=False)] if 0 < len(text) <= _LONGEST_PLAIN_SEARCH:
+            return lambda lines, deadline: _contains(lines, text, deadline)
+        case []:
+            return lambda lines, _: np.ones(len(lines), bool)
+    return _has_match("|".join(search.regex for search in searches))
 
 
 def _contains(lines: pa.Array, text: str, deadline: Deadline) -> Mask:
@@ -159,7 +178,10 @@ def _address(node: n.IpMatcher) -> LabelTest:
 
 
 def _string(node: n.Matcher) -> LabelTest:
-    has_match = _has_match(effective_regex(node.value)) if "~" in node.op else None
+    has_match = None
+    if "~" in node.op:
+        searches = searches_for(node.value, is_label=True)
+        has_match = _has_match(f"^(?:{node.value})$") if searches is None else _finds(searches)
 
     def test(batch: Batch, _asked: Mask) -> Mask:
         # Loki does not let filters see the details of an error.

@@ -1,7 +1,7 @@
 """What one query may use. Where Loki has a limit, this is its default."""
 
 from obsbench_environment.stores.deadline import Deadline
-from obsbench_environment.stores.parsing import HOUR
+from obsbench_environment.stores.parsing import HOUR, format_go_duration, format_prometheus_duration
 from obsbench_environment.wire import HttpError
 
 MAX_QUERY_BYTES = 131_072
@@ -42,6 +42,15 @@ def new_deadline() -> Deadline:
         "request timed out, decrease the duration of the request or add more label matchers "
         "(prefer exact match over regex match) to reduce the amount of data processed",
     )
+
+
+def check_length(length: int, status: int = 400) -> None:
+    if length > MAX_QUERY_LENGTH:
+        raise HttpError(
+            status,
+            f"the query time range exceeds the limit (query length: {format_go_duration(length)}, "
+            f"limit: {format_prometheus_duration(MAX_QUERY_LENGTH)})",
+        )
 
 
 def check_series(count: int) -> None:

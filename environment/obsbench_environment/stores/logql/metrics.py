@@ -15,6 +15,7 @@ from obsbench_environment.stores.logql.samples import SeriesTable, read_samples,
 from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.logql.windows import Points, Steps, aggregate_windows
 from obsbench_environment.stores.vectors import Grid
+from obsbench_environment.wire import HttpError
 
 # A sum of one of these is the same as one of these over the merged series, and Loki computes it so.
 _ADDITIVE = {"count_over_time", "rate", "bytes_over_time", "bytes_rate", "sum_over_time"}
@@ -39,7 +40,9 @@ class MetricEvaluator:
                 return self._grid(points, table.labels())
             grid = self._vector(node).compact()
         except vectors.EvaluationError as error:
-            raise limits.BadQuery(str(error)) from None
+            # Loki takes an ambiguous vector match for a fault of its own.
+            is_ambiguous = str(error).startswith(("multiple matches", "found duplicate series"))
+            raise HttpError(500 if is_ambiguous else 400, str(error)) from None
         limits.check_series(len(grid.labels))
         return grid
 
@@ -59,6 +62,7 @@ class MetricEvaluator:
             case n.Binary():
                 return operators.binary(node, self._operand(node.left), self._operand(node.right))
             case n.LabelReplace():
+                _check_vector("label_replace", node.operand)
                 return operators.label_replace(node, self._vector(node.operand))
 
     def _operand(self, node: n.Metric) -> Grid | Floats:
@@ -68,9 +72,8 @@ class MetricEvaluator:
 
     def _aggregation(self, node: n.VectorAggregation) -> Grid:
         inner, grouping = node.operand, vectors.Grouping(node.grouping.names, node.grouping.without)
-        if isinstance(inner, n.Constant) and not inner.is_vector:
-            raise limits.BadQuery(f"{node.op} needs a vector, not a number")
-        if node.op == "approx_topk" and self._steps.count > 1:
+        _check_vector(node.op, inner)
+        if node.op == "approx_topk" and not self._steps.is_instant:
             raise limits.BadQuery("count min sketches are only supported on instant queries")
         if (
             isinstance(inner, n.RangeAggregation)
@@ -97,6 +100,8 @@ class MetricEvaluator:
         """Either merges series as they are read. Only `grouping` also changes what parsers extract."""
         if max(node.window, abs(node.offset)) > _LONGEST_WINDOW:
             raise limits.BadQuery("a range or offset may be at most 73 years")
+        length = self._steps.end - self._steps.start + node.window
+        limits.check_length(length, 400 if self._steps.is_instant else 500)
         steps, times = replace(self._steps, start=self._steps.start - node.offset), self._index.logs.times_ns
         streams = self._index.streams(node.logs.matchers, self._deadline)
         rows = self._index.rows(streams, steps.start - node.window + 1, steps.end + 1)
@@ -131,6 +136,11 @@ class MetricEvaluator:
             each for each, count in zip(groups.labels(), lanes.tolist(), strict=True) for _ in range(count)
         ]
         return self._grid(replace(points, series=rows), labels)
+
+
+def _check_vector(function: str, operand: n.Metric) -> None:
+    if isinstance(operand, n.Constant) and not operand.is_vector:
+        raise HttpError(500, f"{function} needs a vector, not a number")
 
 
 def _groups_by_value(grouping: n.Grouping, node: n.RangeAggregation) -> bool:

@@ -41,10 +41,12 @@ def label_replace(node: LabelReplace, grid: Grid) -> Grid:
     apart = Grid(
         [{**labels, _ROW: str(row)} for row, labels in enumerate(grid.labels)], grid.values, grid.present
     )
-    replaced = vectors.label_replace(
-        apart, node.target, node.replacement, node.source, compile_regex(node.regex)
-    )
+    regex = compile_regex(node.regex)
+    replaced = vectors.label_replace(apart, node.target, node.replacement, node.source, regex)
     labels = [{name: value for name, value in each.items() if name != _ROW} for each in replaced.labels]
+    for row, before in enumerate(grid.labels):
+        if "" in before.values() and regex.fullmatch(before.get(node.source, "")):
+            labels[row] = {name: value for name, value in labels[row].items() if value}
     try:
         return replaced.relabel(labels)
     except vectors.EvaluationError:

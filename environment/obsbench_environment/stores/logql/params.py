@@ -39,17 +39,13 @@ class Params:
         start = self.time("start", min(end, self._now) - self.duration("since", parsing.HOUR))
         if end < start:
             raise BadQuery("end timestamp must not be before or equal to start time")
-        if end - start > limits.MAX_QUERY_LENGTH:
-            raise BadQuery(
-                f"the query time range exceeds the limit "
-                f"(query length: {parsing.format_go_duration(end - start)}, "
-                f"limit: {parsing.format_prometheus_duration(limits.MAX_QUERY_LENGTH)})"
-            )
+        limits.check_length(end - start)
         return start, end
 
     def steps(self) -> Steps:
         start, end = self.bounds()
         step = self.duration("step", max((end - start) // (250 * parsing.SECOND), 1) * parsing.SECOND)
+        step -= step % parsing.MILLISECOND
         if step <= 0:
             raise BadQuery(
                 "zero or negative query resolution step widths are not accepted. Try a positive integer"

@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 
 from obsbench_environment.stores.logql import filters, rewriting
-from obsbench_environment.stores.logql.batch import Batch
-from obsbench_environment.stores.logql.columns import Mask
+from obsbench_environment.stores.logql.batch import Batch, Wanted
 from obsbench_environment.stores.logql.conversions import convert
-from obsbench_environment.stores.logql.extract.stages import Wanted, compile_parser
+from obsbench_environment.stores.logql.extract.stages import compile_parser
 from obsbench_environment.stores.logql.limits import ParseError
 from obsbench_environment.stores.logql.rewriting import Step
 from obsbench_environment.stores.logql.syntax import nodes as n
@@ -24,9 +23,9 @@ class Pipeline:
     """`grouping` is how a metric query groups its samples, if it does so as it reads them."""
 
     def __init__(self, stages: Sequence[n.Stage], now: int, grouping: n.Grouping | None = None) -> None:
-        self._stages = _line_filters_first(stages)
+        self._stages = [stage for stage in _line_filters_first(stages) if not filters.does_nothing(stage)]
         self._now = now
-        self._filters_early = not (grouping and grouping.names and not grouping.without)
+        self._grouped_by = grouping.names if grouping and not grouping.without else ()
         self.wanted: Wanted = _wanted(stages, grouping) if grouping and not grouping.without else None
         self._steps = [self._compile_or_explain(position) for position in range(len(self._stages))]
         drops = [isinstance(stage, (n.LineFilter, n.Unwrap, *_LABEL_FILTERS)) for stage in self._stages]
@@ -39,6 +38,7 @@ class Pipeline:
         return self._settled > 0
 
     def run(self, batch: Batch, limit: int | None = None, newest: bool = False) -> None:
+        batch.deleted = {name: np.zeros(len(batch), bool) for name in self._grouped_by}
         for step in self._steps[: self._settled]:
             if len(batch):
                 step(batch)
@@ -48,6 +48,10 @@ class Pipeline:
         for step in self._steps[self._settled :]:
             if len(batch):
                 step(batch)
+        # Grouping leaves out a label that was once deleted, even if it was set again.
+        for name, deleted in batch.deleted.items():
+            if deleted.any():
+                batch.delete(name, deleted.take(batch.alive) & ~batch.failed())
 
     def _compile_or_explain(self, position: int) -> Step:
         try:
@@ -61,7 +65,9 @@ class Pipeline:
                 line_test = filters.line_filter(stage)
                 return lambda batch: batch.keep_lines(line_test)
             case n.Parser():
-                return self._parser(stage, position)
+                early = self._early_filters(position)
+                tests = {name: filters.label_filter(node) for name, node in early.items()}
+                return compile_parser(stage, self.wanted, tests)
             case n.LineFormat():
                 return rewriting.line_format(stage, self._now)
             case n.LabelFormat():
@@ -76,49 +82,33 @@ class Pipeline:
                 label_test = filters.label_filter(stage)
                 return lambda batch: batch.keep(label_test(batch, np.ones(len(batch), bool)))
 
-    def _parser(self, stage: n.Parser, position: int) -> Step:
-        parse = compile_parser(stage)
-        early = {name: filters.label_filter(node) for name, node in self._early_filters(position).items()}
-
-        def run(batch: Batch) -> None:
-            before = {name: _extracted(batch, name) for name in early}
-            parse(batch, self.wanted)
-            passed = np.ones(len(batch), bool)
-            for name, test in early.items():
-                fresh = _extracted(batch, name) & ~before[name]
-                passed &= ~fresh | test(batch, fresh)
-            batch.keep(passed)
-
-        return run
-
     def _early_filters(self, position: int) -> dict[str, n.LabelFilter]:
         """Loki tries a label's first plain filter the moment a parser extracts it, wherever the filter is.
 
         These are the filters for which that can differ from running them in their place.
         """
         parser = self._stages[position]
-        if not (self._filters_early and isinstance(parser, n.Parser) and not parser.fields):
+        if self._grouped_by or not isinstance(parser, n.Parser) or parser.fields:
             return {}
-        end = position + 1
-        while end < len(self._stages) and isinstance(
-            self._stages[end], (n.LineFilter, n.Unwrap, *_LABEL_FILTERS)
-        ):
-            end += 1
-        first = {
-            stage.name: (place, stage)
-            for place, stage in reversed(list(enumerate(self._stages)))
-            if isinstance(stage, n.Matcher | n.Comparison | n.IpMatcher) and stage.name != n.ERROR
-        }
-        return {
-            name: stage
-            for name, (place, stage) in first.items()
-            if not position < place < end and not (parser.kind == "json" and self.wanted == frozenset([name]))
-        }
-
-
-def _extracted(batch: Batch, name: str) -> Mask:
-    source = batch.extracted.get(name)
-    return source(batch.alive).present if source else np.zeros(len(batch), bool)
+        first: dict[str, n.LabelFilter] = {}
+        moved: set[str] = set()
+        in_place = errors_in_place = True
+        for place, stage in enumerate(self._stages):
+            # Several filters after unwrap are joined, and are then no longer plain.
+            if isinstance(stage, n.Unwrap) and self._stages[place + 2 :]:
+                break
+            if isinstance(stage, n.Matcher | n.Comparison | n.IpMatcher) and stage.name not in first:
+                first[stage.name] = stage
+                same = isinstance(stage, n.Matcher) or (isinstance(stage, n.Comparison) and errors_in_place)
+                if not (place > position and in_place and same):
+                    moved.add(stage.name)
+            if place > position:
+                in_place &= isinstance(stage, (n.LineFilter, n.Unwrap, *_LABEL_FILTERS))
+                is_plain = isinstance(stage, n.Matcher) and stage.name != n.ERROR
+                errors_in_place &= is_plain or isinstance(stage, n.LineFilter)
+        # The order of the line's fields decides which of several comparisons reports its error.
+        comparisons = {name for name, stage in first.items() if isinstance(stage, n.Comparison)}
+        return {name: first[name] for name in (moved | comparisons if moved & comparisons else moved)}
 
 
 def _unwrap(stage: n.Unwrap, batch: Batch) -> None:
@@ -150,7 +140,7 @@ def _wanted(stages: Sequence[n.Stage], grouping: n.Grouping) -> frozenset[str]:
     names = set(grouping.names)
     for node, _ in n.walk(n.LogQuery((), tuple(stages))):
         match node:
-            case n.Matcher() | n.Comparison() | n.IpMatcher() | n.Unwrap():
+            case n.Matcher() | n.Comparison() | n.IpMatcher() | n.Unwrap() if not filters.does_nothing(node):
                 names.add(node.name)
             case n.LineFormat():
                 names |= _template_fields(node.template)
@@ -162,7 +152,7 @@ def _wanted(stages: Sequence[n.Stage], grouping: n.Grouping) -> frozenset[str]:
 
 def _template_fields(text: str) -> set[str]:
     try:
-        return Template("", text).fields
+        return Template("", text).declared_fields
     except TemplateError:
         # Compiling its stage reports this.
         return set()

@@ -27,6 +27,9 @@ def line_format(stage: n.LineFormat, now: int) -> Step:
         template = Template("line", stage.template)
     except TemplateError as error:
         raise ValueError(f"invalid line template: {error}") from None
+    if template.only_field in (n.ERROR, n.ERROR_DETAILS):
+        # Loki looks a lone label up directly, and does not find these two that way.
+        template = Template("line", "")
     return lambda batch: batch.set_lines(_render(template, batch, _inputs([template], batch), now))
 
 

@@ -57,6 +57,9 @@ def read_samples(
     for start in range(0, len(rows), BATCH_ROWS):
         batch = Batch(index, rows[start : start + BATCH_ROWS], deadline)
         pipeline.run(batch)
+        if (grouping.names or not grouping.without) and n.ERROR_DETAILS in batch.parsed:
+            # Grouping forgets the details of an error that was dropped.
+            batch.delete(n.ERROR_DETAILS, ~batch.failed())
         if unwrapped:
             values = batch.samples.take(batch.alive)
         else:

@@ -29,6 +29,11 @@ class Steps:
     def end(self) -> int:
         return self.start + self.step * (self.count - 1)
 
+    @property
+    def is_instant(self) -> bool:
+        """A range query's step is at least a millisecond."""
+        return self.step == 1
+
     def covering(self, times: Ints, window: int) -> tuple[Ints, Ints]:
         """The first and last step whose window, which is open on the left, holds each time."""
         since = times - self.start

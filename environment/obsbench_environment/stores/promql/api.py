@@ -18,15 +18,16 @@ from obsbench_environment.stores.promql.evaluate import Evaluation
 from obsbench_environment.stores.promql.pretty import pretty
 from obsbench_environment.stores.promql.storage import Index, Samples, Times
 from obsbench_environment.stores.promql.syntax import MATRIX, MAX_TIME_MS, SCALAR, VECTOR, Expression
+from obsbench_environment.stores.promql.tree_json import tree_json
 from obsbench_environment.stores.vectors import EvaluationError, Grid
 from obsbench_environment.stores.vectors.grid import Rows
-from obsbench_environment.wire import HttpError, Request, Response, Routes, Unsupported
+from obsbench_environment.wire import HttpError, Request, Response, Routes
 from obsbench_environment.world.telemetry import MetricInfo, Metrics
 
 MAX_RESULT_SAMPLES = 5_000_000
 TRUNCATED = "results truncated due to limit"
 
-_ERROR_TYPES = {400: "bad_data", 422: "execution", 501: "unavailable", 503: "timeout"}
+_ERROR_TYPES = {400: "bad_data", 422: "execution", 503: "timeout"}
 
 type Endpoint = Callable[..., Response]
 
@@ -106,6 +107,9 @@ class Prometheus:
 
     def _format_query(self, request: Request) -> Response:
         return _success(pretty(parameters.expression(request, parameters.deadline(request))))
+
+    def _parse_query(self, request: Request) -> Response:
+        return _success(tree_json(parameters.expression(request, parameters.deadline(request))))
 
     def _query_exemplars(self, request: Request) -> Response:
         if parameters.moment(request, "start", -MAX_TIME_MS) > parameters.moment(request, "end", MAX_TIME_MS):
@@ -204,10 +208,6 @@ def _fixed(response: Response) -> Endpoint:
     return lambda prometheus, request: response
 
 
-def _unsupported(prometheus: Prometheus, request: Request) -> Response:
-    raise Unsupported(f"Prometheus's {request.path}")
-
-
 # These statistics describe the head block, which a backfill leaves empty.
 _EMPTY_HEAD = {
     "headStats": {
@@ -233,18 +233,6 @@ _WITHOUT_SCRAPES_OR_RULES = {
     "targets": {"activeTargets": [], "droppedTargets": [], "droppedTargetCounts": {}},
     "targets/metadata": [],
 }
-_UNSUPPORTED = (
-    "/api/v1/features",
-    "/api/v1/parse_query",
-    "/api/v1/read",
-    "/api/v1/status/config",
-    "/api/v1/status/flags",
-    "/api/v1/status/runtimeinfo",
-    "/api/v1/status/tsdb/blocks",
-    "/api/v1/status/walreplay",
-    "/federate",
-    "/metrics",
-)
 _ROUTES = Routes[Endpoint](
     [
         ("GET POST", "/api/v1/query", Prometheus._query),
@@ -254,6 +242,7 @@ _ROUTES = Routes[Endpoint](
         ("GET POST", "/api/v1/series", Prometheus._series),
         ("GET", "/api/v1/metadata", Prometheus._metadata),
         ("GET POST", "/api/v1/format_query", Prometheus._format_query),
+        ("GET POST", "/api/v1/parse_query", Prometheus._parse_query),
         ("GET POST", "/api/v1/query_exemplars", Prometheus._query_exemplars),
         ("GET HEAD", "/-/ready", _fixed(Response.of_text("Prometheus Server is Ready.\n"))),
         ("GET HEAD", "/-/healthy", _fixed(Response.of_text("Prometheus Server is Healthy.\n"))),
@@ -261,6 +250,5 @@ _ROUTES = Routes[Endpoint](
             ("GET", f"/api/v1/{path}", _fixed(_success(data)))
             for path, data in _WITHOUT_SCRAPES_OR_RULES.items()
         ),
-        *(("GET POST", path, _unsupported) for path in _UNSUPPORTED),
     ]
 )

@@ -152,9 +152,9 @@ def test_a_store_with_no_logs_answers(path):
             "bytes for one line",
         ),
         ({"query": '{app="ops"} | line_format `{{ printf "%999999999d" 1 }}`'}, 400, "bytes for one line"),
-        ({"query": 'rate({app=~".+"}[1h]) / on () rate({app=~".+"}[1h])'}, 400, "many-to-many"),
-        ({"query": '{app="ops"} | line_format `{{ define "x" }}{{ end }}`'}, 501, "{{define}}"),
-        ({"query": 'variants(rate({app="a"}[1m])) of ({app="a"}[1m])'}, 501, "variants"),
+        ({"query": 'rate({app=~".+"}[1h]) / on () rate({app=~".+"}[1h])'}, 500, "many-to-many"),
+        ({"query": '{app="ops"} | line_format `{{ template "line" }}`'}, 400, "too deeply"),
+        ({"query": 'variants(rate({app="a"}[1m])) of ({app="a"}[1m])'}, 400, "are disabled"),
     ],
 )
 def test_refusals_name_their_cause(params, status, reason):

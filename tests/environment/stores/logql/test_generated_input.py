@@ -84,7 +84,7 @@ def test_no_request_breaks_the_server():
     statuses = [
         get(loki, path, **params).status for path, params in (random_request(rng) for _ in range(400))
     ]
-    assert {200, 400} <= set(statuses) <= {200, 400, 501}
+    assert set(statuses) == {200, 400}
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ def test_rate_counter_allows_for_resets():
             'sum by (__error__) (count_over_time({app="a"} | json [1h]))',
             {"": 1, "__error__=JSONParserErr": 1},
         ),
-        ('sum(count_over_time({app="a"} | json | __error__="" | msg > 1 [1h]))', None),
+        ('sum(count_over_time({app="a"} | json | __error__="" | msg > 1 [1h]))', {}),
         ('sum(count_over_time({app="a"} | json [1s]))', {}),
     ],
 )

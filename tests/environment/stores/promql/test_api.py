@@ -241,7 +241,21 @@ def test_other_paths(prometheus):
     assert prometheus(Request.get("/-/ready")).ok
     assert prometheus(Request("DELETE", "/api/v1/query")).status == 405
     assert ask(prometheus, "nothing").status == 404
-    assert ask(prometheus, "status/flags").status == 501
+
+
+def test_parse_query_gives_the_tree(prometheus):
+    query = 'topk(3, rate(hits_total{a!="b"}[5m] @ end())) > on (a) group_left up offset 1m'
+    tree = ask(prometheus, "parse_query", query=query).json()["data"]
+    assert (tree["type"], tree["op"], tree["bool"]) == ("binaryExpr", ">", False)
+    assert [tree["matching"][key] for key in ("card", "on", "labels")] == ["many-to-one", True, ["a"]]
+    assert [tree["rhs"][key] for key in ("type", "name", "offset")] == ["vectorSelector", "up", 60_000]
+    assert tree["lhs"]["param"] == {"type": "numberLiteral", "val": "3"}
+    call = tree["lhs"]["expr"]
+    assert call["func"] == {"name": "rate", "argTypes": ["matrix"], "variadic": 0, "returnType": "vector"}
+    [selector] = call["args"]
+    assert [selector[key] for key in ("range", "timestamp", "startOrEnd")] == [300_000, None, "end"]
+    assert [matcher["name"] + matcher["type"] for matcher in selector["matchers"]] == ["a!=", "__name__="]
+    assert ask(prometheus, "parse_query", query="rate(up)").status == 400
 
 
 def test_threads_share_a_store_that_has_no_index_yet(prometheus):

@@ -164,6 +164,8 @@ def _scan_all(line: bytes) -> Scan:
 
 
 def _scan_packed(line: bytes) -> Scan:
+    if not line:
+        return Scan()
     scanner = _scan_object(line)
     strings = {
         str(path[0]): span for path, span, kind in scanner.values if kind == "string" and len(path) == 1
@@ -177,7 +179,7 @@ JSON = Format(b'"', _scan_all, lambda text, _: ~np.isin(text.first_bytes(), list
 PACKED = Format(
     b'"',
     _scan_packed,
-    lambda text, _: text.first_bytes() != ord("{"),
+    lambda text, _: (text.first_bytes() != ord("{")) & (text.ends > text.starts),
     "expecting json object(6), but it is not",
 )
 
@@ -196,7 +198,9 @@ def json_paths(fields: Sequence[tuple[str, str]]) -> Format:
             wanted = {path for _, path in paths if all(isinstance(key, str) for key in path)}
             scanner.scan.error = next((why for path, why in broken.within.items() if path in wanted), None)
         found = {path: span for path, span, _ in reversed(scanner.values)}
-        scanner.scan.fields = {name: found[path] for name, path in paths if path in found}
+        # Of two paths for one name, the later in the line wins.
+        spans = [(found[path], name) for name, path in paths if path in found]
+        scanner.scan.fields = {name: span for span, name in sorted(spans)}
         return scanner.scan
 
     return Format(b'"', scan, lambda text, _: ~np.isin(text.first_bytes(), list(b'\0"{[')), "")

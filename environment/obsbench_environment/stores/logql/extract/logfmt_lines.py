@@ -1,7 +1,6 @@
 """Scans logfmt as Loki does: a bad pair is skipped, unless the parser is strict."""
 
 import re
-from collections.abc import Sequence
 
 from obsbench_environment.stores.logql.extract.shapes import Format, Scan, Span, label_name, unescape
 
@@ -16,25 +15,23 @@ _PROSE_OR_PAIR = re.compile(
 )
 _WORD = re.compile(rb'[^\0- ="]+')
 _PLAIN_TEXT = re.compile(rb'\\u....|\\.|([^"=\\]+)', re.DOTALL)
-_EXPRESSION = re.compile(r'\s*(?:([a-zA-Z_][a-zA-Z0-9_]*)|"([^"]*)")\s*')
 _WORD_HOLE = r'[^\x00- ="]+'
 _TEXT_HOLE = r'[^"=\\]+'
 
 
-def logfmt(strict: bool = False, keep_empty: bool = False, fields: Sequence[tuple[str, str]] = ()) -> Format:
-    wanted = [(name, _parse_key(expression)) for name, expression in fields]
-
+def logfmt(strict: bool = False, keep_empty: bool = False) -> Format:
     def scan(line: bytes) -> Scan:
-        found = _scan(line, strict, keep_empty)
-        if wanted:
-            found.fields = {name: found.fields[key] for name, key in wanted if key in found.fields}
+        found, pairs = scan_pairs(line, strict, keep_empty)
+        for name, span in pairs:
+            found.fields.setdefault(name, span)
         return found
 
     return Format(b"=", scan, lambda _, equals: (equals == 0) & (not strict and not keep_empty))
 
 
-def _scan(line: bytes, strict: bool, keep_empty: bool) -> Scan:
-    scan = Scan(spaced=True)
+def scan_pairs(line: bytes, strict: bool, keep_empty: bool) -> tuple[Scan, list[tuple[str, Span]]]:
+    """The scan has the line's holes and its error, but no fields yet."""
+    scan, pairs = Scan(spaced=True), []
     # Words with no `=` give no label, so to a lenient parser any prose is as good as any other.
     for pair in (_PAIR if strict or keep_empty else _PROSE_OR_PAIR).finditer(line):
         if pair["key"] is None:
@@ -60,8 +57,8 @@ def _scan(line: bytes, strict: bool, keep_empty: bool) -> Scan:
             scan.holes.append((*pair.span("key"), _WORD_HOLE))
             continue
         if name := label_name(pair["key"].decode()):
-            scan.fields.setdefault(name, span)
-    return scan
+            pairs.append((name, span))
+    return scan, pairs
 
 
 def _problem(pair: re.Match[bytes]) -> tuple[int, str] | None:
@@ -72,9 +69,3 @@ def _problem(pair: re.Match[bytes]) -> tuple[int, str] | None:
     if pair["quoted"] and b"\\" in pair["quoted"] and unescape(pair["quoted"].decode()) is None:
         return pair.end(), "invalid quoted value"
     return None
-
-
-def _parse_key(expression: str) -> str:
-    if not (match := _EXPRESSION.fullmatch(expression)):
-        raise ValueError(f"cannot parse expression [{expression}]: expected the name of one key")
-    return match[1] or match[2]

@@ -83,6 +83,7 @@ class Fields:
         self._shapes: list[_Shape] = []
         self._shape_of = np.full(len(lines), -1, np.int32)
         self._loose: defaultdict[str, list[tuple[int, int, int, bool]]] = defaultdict(list)
+        self._names: dict[str, Span] = {}
         self._reasons: dict[str, int] = {}
         self._reason_of = np.full(len(lines), -1, np.int32)
 
@@ -94,7 +95,8 @@ class Fields:
 
     @property
     def names(self) -> list[str]:
-        return sorted({*self._loose, *(name for shape in self._shapes for name in shape)})
+        """In the order of the line that first had them."""
+        return list(self._names)
 
     @property
     def errors(self) -> Column:
@@ -138,6 +140,7 @@ class Fields:
             self._deadline.check()
             row, line = int(rows[0]), self._text.line(rows[0])
             scan = self._form.scan(line)
+            self._names |= scan.fields
             worthwhile = len(rows) >= _LINES_WORTH_A_SHAPE and misses < _MISSES_ALLOWED
             if not (worthwhile and (found := _generalize(line, scan, self._form.delimiter))):
                 for name, span in scan.fields.items():

@@ -1,6 +1,7 @@
 """Runs the grammar, and builds the tree as each rule completes."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -9,6 +10,7 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
 from obsbench_environment.stores.grammars import character_problem, end_of, load_parser
 from obsbench_environment.stores.logql.conversions import parse_bytes
+from obsbench_environment.stores.logql.extract.line_pattern import LinePattern
 from obsbench_environment.stores.logql.limits import ParseError
 from obsbench_environment.stores.logql.operators import fold
 from obsbench_environment.stores.logql.syntax import nodes as n
@@ -69,6 +71,8 @@ def _string(token: Token) -> str:
 
 
 def _number(token: Token) -> float:
+    if digit := re.fullmatch("0[0-7]*([89])[0-9]*", token):
+        raise ParseError(f"invalid digit '{digit[1]}' in octal literal", token.line, token.column)
     if math.isinf(value := float(token)):
         raise ValueError(f"unable to parse literal as a float: {token} is out of range")
     return value
@@ -134,12 +138,19 @@ class _Builder(Transformer[Token, n.Query]):
             return n.Comparison(str(name), sign, "number", value.value)
         if value.type == "DURATION":
             return n.Comparison(str(name), sign, "duration", _duration(value))
+        if value == "0B":
+            raise ParseError("binary literal has no digits", value.line, value.column)
         return n.Comparison(str(name), sign, "bytes", parse_bytes(value))
 
     def ip_matcher(self, name: Token, op: Token, _ip: Token, pattern: Token) -> n.IpMatcher:
         return n.IpMatcher(str(name), str(op), _string(pattern))
 
     def parser(self, kind: Token, *rest: Any) -> n.Parser:
+        if kind.type == "PATTERN":
+            try:
+                LinePattern(_string(rest[0]))
+            except ValueError as error:
+                raise ValueError(f"invalid pattern parser: {error}") from None
         if kind.type in ("REGEXP", "PATTERN"):
             return n.Parser(kind.lower(), _string(rest[0]))
         flags = tuple(flag for flag in ("--strict", "--keep-empty") if flag in rest)

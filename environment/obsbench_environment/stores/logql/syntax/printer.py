@@ -1,17 +1,41 @@
 """Writes a tree as Loki does: on one line, or indented where a line would pass 100 characters."""
 
-import json
+import math
+from collections.abc import Sequence
+from functools import reduce
+from itertools import groupby, takewhile
 
 import numpy as np
 
+from obsbench_environment.stores.logql.shortcuts import searches_for
 from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.parsing import format_go_duration, format_prometheus_duration
 
 _WIDTH = 100
+_ESCAPES = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
 
 
 def quote(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    """As Go writes a string."""
+    plain = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{plain if plain.isprintable() else "".join(map(_printable, plain))}"'
+
+
+def _printable(character: str) -> str:
+    if character.isprintable():
+        return character
+    code = ord(character)
+    number = f"x{code:02x}" if code < 0x80 else f"u{code:04x}" if code < 0x10000 else f"U{code:08x}"
+    return "\\" + _ESCAPES.get(character, number)
+
+
+def size_text(size: float) -> str:
+    """Rounded to a unit, as in `1.5kB` or `83MB`."""
+    if size < 10:
+        return f"{size:.0f}B"
+    power = math.floor(math.log(size) / math.log(1000))
+    value = math.floor(size / 1000**power * 10 + 0.5) / 10
+    return f"{value:.{int(value < 10)}f}{' kMGTPE'[power].strip()}B"
 
 
 def stage_text(stage: n.Stage) -> str:
@@ -32,7 +56,7 @@ def stage_text(stage: n.Stage) -> str:
         case n.Decolorize():
             return "| decolorize"
         case n.Prune(op, labels):
-            return f"| {op} " + ",".join(item if isinstance(item, str) else _filter(item) for item in labels)
+            return f"| {op} " + ",".join(item if isinstance(item, str) else _matcher(item) for item in labels)
         case n.Unwrap(name, conversion):
             return f"| unwrap {conversion}({name})" if conversion else f"| unwrap {name}"
         case _:
@@ -60,54 +84,75 @@ def one_line(query: n.Query) -> str:
 
 
 def pretty(query: n.Query, level: int = 0) -> str:
+    """As in Loki, a long query loses the parentheses around its binary operations."""
     pad, flat = "  " * level, one_line(query)
-    if len(flat) <= _WIDTH or isinstance(query, n.Constant):
+    if _fits(flat) or isinstance(query, n.Constant):
         return pad + flat
     match query:
         case n.LogQuery():
-            text = pad + _selector(query)
-            for previous, stage in zip((None, *query.stages), query.stages, strict=False):
-                continues = isinstance(previous, n.LineFilter) and isinstance(stage, n.LineFilter)
-                text += (" " if continues else f"\n{pad}  ") + stage_text(stage)
-            return text
+            lines = [pad + _selector(query)]
+            for is_filter, run in groupby(query.stages, lambda stage: isinstance(stage, n.LineFilter)):
+                alike = list(run)
+                lines += _line_filters(alike, pad) if is_filter else [_indented(each, pad) for each in alike]
+            return "\n".join(lines)
         case n.RangeAggregation():
             quantile = "" if query.quantile is None else f"{pad}  {_number(query.quantile)},\n"
-            window = _window(query, format_prometheus_duration(query.offset))
-            over = f"{pretty(query.logs, level + 1)} {window}"
-            return f"{pad}{query.op}(\n{quantile}{over}\n{pad}){_grouping(query.grouping)}"
+            stages = query.logs.stages
+            before = tuple(takewhile(lambda stage: not isinstance(stage, n.Unwrap), stages))
+            lines = [pretty(n.LogQuery(query.logs.matchers, before), level + 1)]
+            lines += [_indented(stage, pad + "  ") for stage in stages[len(before) :]]
+            over = "\n".join(lines) + " " + _window(query, format_prometheus_duration(query.offset))
+            return f"{pad}{query.op}(\n{quantile}{over}\n{pad}){_spaced_grouping(query.grouping)}"
         case n.VectorAggregation():
             k = f"{pad}  {query.k},\n" if query.k else ""
-            return f"{pad}{_head(query)}(\n{k}{pretty(query.operand, level + 1)}\n{pad})"
+            head = query.op + _spaced_grouping(query.grouping)
+            return f"{pad}{head}(\n{k}{pretty(query.operand, level + 1)}\n{pad})"
         case n.Binary():
-            # Indentation alone would lose the order of operations.
-            left, right = (
-                f"{pad}  (\n{pretty(side, level + 2)}\n{pad}  )"
-                if isinstance(side, n.Binary) and len(one_line(side)) > _WIDTH
-                else pretty(side, level + 1)
-                for side in (query.left, query.right)
-            )
-            return f"{left}\n{pad}{_operator(query)}\n{right}"
+            left, right = pretty(query.left, level + 1), pretty(query.right, level + 1)
+            return f"{left}\n{pad}{_spaced_operator(query)}\n{right}"
         case n.LabelReplace():
             arguments = [pretty(query.operand, level + 1), *(f"{pad}  {text}" for text in _strings(query))]
             return f"{pad}label_replace(\n" + ",\n".join(arguments) + f"\n{pad})"
 
 
+def _fits(text: str) -> bool:
+    return len(text.encode()) <= _WIDTH
+
+
+def _indented(stage: n.Stage, pad: str) -> str:
+    return ("" if isinstance(stage, n.Decolorize) else f"{pad}  ") + stage_text(stage)
+
+
+def _line_filters(stages: Sequence[n.Stage], pad: str) -> list[str]:
+    """The first line has as many as fit, and each of the others gets its own."""
+    texts = list(map(stage_text, stages))
+    count = max(size for size in range(1, len(texts) + 1) if size == 1 or _fits(" ".join(texts[:size])))
+    return [f"{pad}  {text}" for text in (" ".join(texts[:count]), *texts[count:])]
+
+
+def _matcher(node: n.Matcher) -> str:
+    return f"{node.name}{node.op}{quote(node.value)}"
+
+
 def _filter(node: n.LabelFilter) -> str:
     match node:
-        case n.Matcher(name, op, text):
-            return f"{name}{op}{quote(text)}"
+        case n.Matcher(name, "=~", text) if "`" not in text and searches_for(text, is_label=True) is None:
+            return f"{name}=~`{text}`"
+        case n.Matcher():
+            return _matcher(node)
         case n.IpMatcher(name, op, pattern):
             return f"{name}{op}ip({quote(pattern)})"
         case n.Comparison(name, op, "duration", value):
             return f"{name}{op}{format_go_duration(int(value))}"
         case n.Comparison(name, op, kind, value):
-            return f"{name}{op}{_number(value)}{'B' if kind == 'bytes' else ''}"
+            return f"{name}{op}{size_text(value) if kind == 'bytes' else _number(value)}"
         case n.Logical(op, operands):
-            return "( " + (" or " if op == "or" else " and ").join(map(_filter, operands)) + " )"
+            sign = "or" if op == "or" else ","
+            return reduce(lambda left, right: f"( {left} {sign} {right} )", map(_filter, operands))
 
 
 def _selector(query: n.LogQuery) -> str:
-    return "{" + ", ".join(map(_filter, query.matchers)) + "}"
+    return "{" + ", ".join(map(_matcher, query.matchers)) + "}"
 
 
 def _number(value: float) -> str:
@@ -120,6 +165,17 @@ def _window(query: n.RangeAggregation, offset: str) -> str:
 
 def _grouping(grouping: n.Grouping | None) -> str:
     return f" {'without' if grouping.without else 'by'} ({','.join(grouping.names)})" if grouping else ""
+
+
+def _spaced_grouping(grouping: n.Grouping | None) -> str:
+    return _grouping(grouping).replace(",", ", ") if grouping and grouping != n.Grouping() else ""
+
+
+def _spaced_operator(query: n.Binary) -> str:
+    modifier, text = query.modifier, query.op + " bool" * query.modifier.as_bool
+    include = f" ({', '.join(modifier.include)})" if modifier.include else ""
+    matching = f" {modifier.match} ({', '.join(modifier.names)}) {modifier.group}{include}"
+    return text + matching if modifier.names else text
 
 
 def _head(query: n.VectorAggregation) -> str:

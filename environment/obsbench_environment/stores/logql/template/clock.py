@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from obsbench_environment.stores.logql.template.values import Function, Int64
-from obsbench_environment.stores.parsing import MILLISECOND, SECOND
+from obsbench_environment.stores.logql.template.values import Duration, Function, Int64
+from obsbench_environment.stores.parsing import HOUR, MILLISECOND, SECOND
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
@@ -158,7 +158,11 @@ def _assembled(parts: dict[str, str], zone: tzinfo) -> Time:
     return Time((moment - _EPOCH) // timedelta(seconds=1) * SECOND + fraction, zone)
 
 
-METHODS = {
+def _truncated(time: Time, unit: int) -> Time:
+    return Time(time.ns - (time.ns - ZERO.ns) % unit, time.zone) if unit > 0 else time
+
+
+_TIME_METHODS = {
     "Unix": Function("", lambda time: Int64(time.ns // SECOND)),
     "UnixMilli": Function("", lambda time: Int64(time.ns // MILLISECOND)),
     "UnixMicro": Function("", lambda time: Int64(time.ns // 1000)),
@@ -180,4 +184,17 @@ METHODS = {
     "Before": Function("t", lambda time, other: time.ns < other.ns),
     "After": Function("t", lambda time, other: time.ns > other.ns),
     "Equal": Function("t", lambda time, other: time == other),
+    "Add": Function("d", lambda time, duration: Time(time.ns + duration, time.zone)),
+    "Sub": Function("t", lambda time, other: Duration(min(max(time.ns - other.ns, -(2**63)), 2**63 - 1))),
+    "Truncate": Function("d", _truncated),
+    "Round": Function("d", lambda time, unit: _truncated(Time(time.ns + max(unit, 0) // 2, time.zone), unit)),
 }
+_DURATION_METHODS = {
+    "String": Function("", str),
+    "Hours": Function("", lambda duration: duration / HOUR),
+    "Minutes": Function("", lambda duration: duration / (60 * SECOND)),
+    "Seconds": Function("", lambda duration: duration / SECOND),
+    "Milliseconds": Function("", lambda duration: Int64(duration / MILLISECOND)),
+    "Nanoseconds": Function("", Int64),
+}
+METHODS: dict[type, dict[str, Function]] = {Time: _TIME_METHODS, Duration: _DURATION_METHODS}

@@ -11,14 +11,17 @@ from obsbench_environment.stores.logql.template.clock import METHODS, Time
 from obsbench_environment.stores.logql.template.functions import FUNCTIONS, date
 from obsbench_environment.stores.logql.template.tree import (
     Block,
+    Include,
     Jump,
     Node,
     Operand,
     Pipe,
     TemplateError,
     TreeParser,
+    named_fields,
 )
 from obsbench_environment.stores.logql.template.values import (
+    Duration,
     Function,
     LabelMap,
     check_size,
@@ -29,8 +32,8 @@ from obsbench_environment.stores.logql.template.values import (
 
 _ENTRY_FUNCTIONS = ("__line__", "__timestamp__")
 _NAMES = {*FUNCTIONS, *_ENTRY_FUNCTIONS, "now", "date", "and", "or"}
-_PARAMETER_TYPES = {"s": str, "i": int, "f": float, "t": Time}
-_PARAMETER_NAMES = {"s": "string", "i": "int", "f": "float64", "t": "time.Time"}
+_PARAMETER_TYPES = {"s": str, "i": int, "f": float, "t": Time, "d": Duration}
+_PARAMETER_NAMES = {"s": "string", "i": "int", "f": "float64", "t": "time.Time", "d": "time.Duration"}
 # Variables and arguments can hold many values that are each small enough.
 _MOST_BYTES_MADE = 16 * 2**20
 
@@ -50,6 +53,8 @@ class Template:
         self.name = name
         self.source = source
         self.nodes = parser.parse()
+        self.definitions = parser.definitions
+        self.declared_fields = set(named_fields(self.nodes))
         roots = [each for each in parser.operands if each.kind == "dot" or each.value == "$"]
         self.fields = {each.path[0] for each in roots if each.path}
         self.reads_all = any(not each.path for each in roots)
@@ -57,9 +62,19 @@ class Template:
             each.kind == "function" and each.value in _ENTRY_FUNCTIONS for each in parser.operands
         )
 
+    @property
+    def only_field(self) -> str | None:
+        match self.nodes:
+            case [Pipe(commands=[[Operand("dot", path=[name])]])]:
+                return str(name)
+        return None
+
     def render(self, entry: Entry, deadline: Deadline) -> str:
         run = _Run(self, entry, deadline)
-        run.nodes(self.nodes, run.variables["$"])
+        try:
+            run.nodes(self.nodes, run.variables["$"])
+        except RecursionError:
+            raise BadQuery("templates call each other too deeply") from None
         return valid_text("".join(run.output))
 
 
@@ -70,6 +85,7 @@ class _Run:
         self._template = template
         self._entry = entry
         self._deadline = deadline
+        self._running = [template.name]
         self._size = 0
         self._bytes_made = 0
 
@@ -85,6 +101,8 @@ class _Run:
                     self._assign(node, [value])
                 else:
                     self._write("<no value>" if value is None else show(value))
+            elif isinstance(node, Include):
+                self._include(node, dot)
             elif jump := node.keyword if isinstance(node, Jump) else self._block(node, dot):
                 return jump
         return ""
@@ -119,6 +137,17 @@ class _Run:
         self.variables = self.variables.parents
         return jump
 
+    def _include(self, include: Include, dot: Any) -> None:
+        name, outer = str(include.name.value), self.variables
+        if name not in self._template.definitions:
+            self._fail([include.name], f'template "{name}" not defined', "{{template %s}}")
+        value = self._pipe(include.pipe, dot) if include.pipe else None
+        self.variables = ChainMap({"$": value})
+        self._running.append(name)
+        self.nodes(self._template.definitions[name], value)
+        self._running.pop()
+        self.variables = outer
+
     def _items(self, block: Block, value: Any) -> Iterable[tuple[Any, Any]]:
         if isinstance(value, dict):
             return sorted(value.items())
@@ -131,6 +160,8 @@ class _Run:
     def _pipe(self, pipe: Pipe, dot: Any) -> Any:
         piped: list[Any] = []
         for command in pipe.commands:
+            if command[0].kind == "constant" and command[0].value is None:
+                self._fail(command[:1], "nil is not a command")
             piped = [self._command(command, piped, dot)]
         return piped[0]
 
@@ -150,8 +181,8 @@ class _Run:
             value = self.variables.get(value) if head.kind == "variable" else value
         for place, name in enumerate(head.path, 1):
             last = place == len(head.path)
-            if isinstance(value, Time) and name in METHODS:
-                function = Function(METHODS[name].parameters, partial(METHODS[name].call, value))
+            if method := METHODS.get(type(value), {}).get(name):
+                function = Function(method.parameters, partial(method.call, value))
                 value = self._call(
                     name, function, command if last else command[:1], piped if last else [], dot
                 )
@@ -216,12 +247,12 @@ class _Run:
         wanted = _PARAMETER_NAMES[kind]
         if not (written and operand.kind == "constant"):
             self._fail([operand], f"wrong type for value; expected {wanted}; got {type_name(value)}")
-        if kind not in "if" or type(value) not in (int, float) or (kind == "i" and not value.is_integer()):
+        if kind not in "ifd" or type(value) not in (int, float) or (kind != "f" and not value.is_integer()):
             text = self._template.source[operand.start : operand.end]
             self._fail([operand], f"expected {'integer' if kind == 'i' else wanted}; found {text}")
         return _PARAMETER_TYPES[kind](value)
 
-    def _fail(self, operands: Sequence[Operand], reason: str) -> NoReturn:
+    def _fail(self, operands: Sequence[Operand], reason: str, form: str = "%s") -> NoReturn:
         name, source, head = self._template.name, self._template.source, operands[0]
         # Go places a chain of fields at its second link.
         start = head.start
@@ -230,4 +261,5 @@ class _Run:
         before = source[:start].encode()
         line, column = before.count(b"\n") + 1, len(before) - before.rfind(b"\n") - 1
         text = " ".join(source[operand.start : operand.end] for operand in operands)
-        raise TemplateError(f'template: {name}:{line}:{column}: executing "{name}" at <{text}>: {reason}')
+        where = f'{name}:{line}:{column}: executing "{self._running[-1]}" at <{form % text}>'
+        raise TemplateError(f"template: {where}: {reason}")

@@ -1,12 +1,11 @@
 """Reads a template into a tree."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from obsbench_environment.stores.parsing import unquote
-from obsbench_environment.wire import Unsupported
 
 _DEEPEST = 30
 _ACTION = re.compile(
@@ -61,7 +60,15 @@ class Jump:
     keyword: str
 
 
-type Node = str | Pipe | Block | Jump
+@dataclass(frozen=True, slots=True)
+class Include:
+    """Runs the template that `name` holds, on the pipe's value."""
+
+    name: Operand
+    pipe: Pipe | None
+
+
+type Node = str | Pipe | Block | Jump | Include
 
 
 class _Token(NamedTuple):
@@ -74,6 +81,7 @@ class _Token(NamedTuple):
 class TreeParser:
     def __init__(self, name: str, source: str, functions: Container[str]) -> None:
         self.operands: list[Operand] = []
+        self.definitions: dict[str, list[Node]] = {}
         self._name = name
         self._source = source
         self._functions = functions
@@ -87,7 +95,8 @@ class TreeParser:
         nodes, closer = self._nodes(0)
         if closer:
             self._fail(f"unexpected {{{{{closer}}}}}")
-        return nodes
+        self._define(self._name, nodes)
+        return self.definitions[self._name]
 
     def _fail(self, reason: str) -> NoReturn:
         raise TemplateError(
@@ -104,12 +113,16 @@ class TreeParser:
                 return nodes, ""
             if not self._tokens:
                 continue
-            if self._peek() in ("define", "template", "block"):
-                raise Unsupported(f"{{{{{self._peek()}}}}} in a LogQL template")
             if closer := self._accept("else", "end"):
                 return nodes, closer
             if keyword := self._accept("if", "with", "range"):
                 nodes.append(self._block(keyword, depth + 1))
+            elif not depth and self._accept("define"):
+                name = self._template_name("define")
+                self._expect_end()
+                self._definition(name, depth + 1)
+            elif keyword := self._accept("template", "block"):
+                nodes.append(self._include(keyword, depth))
             elif keyword := self._accept("break", "continue"):
                 if not self._loops:
                     self._fail(f"{{{{{keyword}}}}} outside {{{{range}}}}")
@@ -151,6 +164,36 @@ class TreeParser:
             self._fail("expected end; found {{else}}" if closer else "unexpected EOF")
         del self._variables[outer_variables:]
         return Block(keyword, pipe, body, otherwise)
+
+    def _include(self, keyword: str, depth: int) -> Include:
+        """A `block` also defines the template that it runs."""
+        name = self._template_name(keyword)
+        pipe = self._pipe(depth) if self._tokens or keyword == "block" else None
+        if keyword == "block":
+            self._expect_end()
+            self._definition(name, depth + 1)
+        return Include(name, pipe)
+
+    def _template_name(self, keyword: str) -> Operand:
+        if not self._tokens or self._tokens[-1].kind != "string":
+            self._fail(f'unexpected "{self._peek() or "}}"}" in {keyword} clause')
+        return self._operand(0)
+
+    def _definition(self, name: Operand, depth: int) -> None:
+        outer = self._variables, self._loops
+        self._variables, self._loops = ["$"], 0
+        nodes, closer = self._nodes(depth)
+        if closer != "end":
+            self._fail("unexpected {{else}} in define clause" if closer else "unexpected EOF")
+        self._variables, self._loops = outer
+        self._define(str(name.value), nodes)
+
+    def _define(self, name: str, nodes: list[Node]) -> None:
+        """White space alone neither clashes with another definition nor replaces it."""
+        if _is_blank(self.definitions.get(name, [])):
+            self.definitions[name] = nodes
+        elif not _is_blank(nodes):
+            self._fail(f'template: multiple definition of template "{name}"')
 
     def _pipe(self, depth: int, most_variables: int = 1) -> Pipe:
         if depth > _DEEPEST:
@@ -229,6 +272,24 @@ class TreeParser:
     def _expect_end(self) -> None:
         if self._tokens:
             self._fail(f'unexpected "{self._peek()}" in command')
+
+
+def _is_blank(nodes: list[Node]) -> bool:
+    return all(isinstance(node, str) and node.isspace() for node in nodes)
+
+
+def named_fields(nodes: Iterable[Node | Operand]) -> Iterator[str]:
+    """The labels that Loki takes a template to need. It overlooks `$.name`, and other templates."""
+    for node in nodes:
+        match node:
+            case Operand("dot"):
+                yield from node.path
+            case Operand(value=Pipe() as pipe, path=()):
+                yield from named_fields([pipe])
+            case Pipe():
+                yield from named_fields(operand for command in node.commands for operand in command)
+            case Block():
+                yield from named_fields([node.pipe, *node.body, *node.otherwise])
 
 
 def parse_integer(text: str) -> int:
