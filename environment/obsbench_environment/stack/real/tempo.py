@@ -40,7 +40,7 @@ def load(telemetry: Telemetry, folder: Path) -> Notes:
         server(Request.get("/flush"))  # it goes on even if the request times out
         server.process.wait_until(lambda: bool(_whole_blocks(scratch)), LOAD_SECONDS, pause=0.05)
         ((block, meta),) = _whole_blocks(scratch).items()
-        server.check_count("traces", meta["totalObjects"], notes["traces"])
+        server.check_count("traces", meta["totalObjects"], len(traces.trace_ids))
         saved = shutil.copytree(block, folder / block.relative_to(scratch))
     # Metrics queries read only blocks that are marked as holding each span once, as this one does. The
     # metrics-generator writes such blocks, but it is fed through a queue that drops spans when it is full.

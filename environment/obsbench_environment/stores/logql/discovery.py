@@ -222,7 +222,7 @@ def _line_fields(entry: LogEntry) -> Iterable[tuple[str, str, str, list[str] | N
 
 def _rounded_size(value: str) -> str:
     with suppress(ValueError):
-        return size_text(parse_bytes(value)) if value[-1:].isalpha() else value
+        return size_text(parse_bytes(value), rounded=True) if value[-1:].isalpha() else value
     return value
 
 

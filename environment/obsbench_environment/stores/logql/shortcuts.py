@@ -118,7 +118,7 @@ def _choice(alternatives: list[_Node], depth: int) -> _Node:
             factored.append(_Node("sequence", (replace(_head(run[0]), text=shared), rests)))
     if any(len(one.text) == len(other.text) == 1 for one, other in pairwise(factored)):
         raise _RealRegex  # they become a character class, as in `50[03]`
-    kept = [node for node, after in pairwise([*factored, None]) if not node == after == _EMPTY]
+    kept = factored[:1] + [node for before, node in pairwise(factored) if not node == before == _EMPTY]
     return _Node("choice", tuple(kept)) if kept[1:] else kept[0]
 
 

@@ -163,6 +163,11 @@ def test_refusals_name_their_cause(params, status, reason):
     assert reason in response.text
 
 
+def test_a_size_is_never_rounded_when_a_query_is_written_out():
+    query = '{app="a"} | a>55.4KB | b>2000B'
+    assert get(LOKI, "format_query", query=query).json()["data"] == '{app="a"} | a>55400B | b>2.0kB'
+
+
 def test_the_series_limit_applies_to_the_result_alone():
     loki = loki_of_lines([f"n={n}" for n in range(501)])
     each = 'count_over_time({app="a"} | logfmt [1h])'

@@ -10,7 +10,7 @@ from obsbench_environment.stores.logql.syntax import nodes as n
 from obsbench_environment.stores.logql.syntax.printer import stage_text
 
 
-def parse(text: str) -> n.Query:
+def parse(text: str, allow_empty_selector: bool = False) -> n.Query:
     if (size := len(text.encode(errors="replace"))) >= limits.MAX_QUERY_BYTES:
         raise ParseError(f"input size too long ({size} > {limits.MAX_QUERY_BYTES})")
     if re.match(r"\s*variants\s*\(", text):
@@ -31,12 +31,12 @@ def parse(text: str) -> n.Query:
                 stage = f"stage '{stage_text(node)}' : " if isinstance(node, n.LineFilter | n.Parser) else ""
                 raise ParseError(f"{stage}{error}") from None
         if isinstance(node, n.LogQuery):
-            _check_log_query(node, in_range=node is not query)
+            _check_log_query(node, allow_empty_selector, in_range=node is not query)
     return query
 
 
-def parse_selector(text: str) -> tuple[n.Matcher, ...]:
-    query = parse(text)
+def parse_selector(text: str, allow_empty: bool = False) -> tuple[n.Matcher, ...]:
+    query = parse(text, allow_empty)
     if not isinstance(query, n.LogQuery) or query.stages:
         raise limits.BadQuery("only label matchers are supported")
     return query.matchers
@@ -53,8 +53,8 @@ def _regexes(node: n.Query | n.Stage) -> list[str]:
     return []
 
 
-def _check_log_query(query: n.LogQuery, in_range: bool) -> None:
-    if all(matches(matcher, "") for matcher in query.matchers):
+def _check_log_query(query: n.LogQuery, allow_empty_selector: bool, in_range: bool) -> None:
+    if not allow_empty_selector and all(matches(matcher, "") for matcher in query.matchers):
         raise ParseError(
             "queries require at least one regexp or equality matcher that does not have an empty-compatible "
             'value. For instance, app=~".*" does not meet this requirement, but app=~".+" will'

@@ -29,13 +29,14 @@ def _printable(character: str) -> str:
     return "\\" + _ESCAPES.get(character, number)
 
 
-def size_text(size: float) -> str:
-    """Rounded to a unit, as in `1.5kB` or `83MB`."""
-    if size < 10:
-        return f"{size:.0f}B"
-    power = math.floor(math.log(size) / math.log(1000))
+def size_text(size: float, rounded: bool = False) -> str:
+    """As in `1.5kB` or `83MB`. Unless it may be rounded, a size with more digits is given in bytes."""
+    power = math.floor(math.log(max(size, 1)) / math.log(1000))
     value = math.floor(size / 1000**power * 10 + 0.5) / 10
-    return f"{value:.{int(value < 10)}f}{' kMGTPE'[power].strip()}B"
+    digits = f"{value:.{int(value < 10)}f}"
+    if not power or not (rounded or float(digits) * 1000**power == size):
+        return f"{size:.0f}B"
+    return f"{digits}{'kMGTPE'[power - 1]}B"
 
 
 def stage_text(stage: n.Stage) -> str:
