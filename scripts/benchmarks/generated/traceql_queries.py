@@ -126,6 +126,8 @@ class Queries:
             f"!({self.comparison()})",
             f"({self.comparison()}) = {self.one('true', 'false')}",
             f"{self.one('span.http.route', 'span.http.method', 'resource.k8s.pod.name')} = nil",
+            f"span.{self.one('cache.hit', 'error')} {self.one('', '&& true', '!= true')}",
+            f"-{name} {op} -{self.literal(value)}",
             self.one("true", "false", "1 = 1", "2 ^ 3 = 9"),
         )
 
@@ -155,8 +157,9 @@ class Queries:
         if self.chance(0.4):
             return f"count() {op} {self.one(0, 1, 2, 3, 1.5)}"
         name, value = self.field(int, float, Nanoseconds)
-        operand = name if self.chance(0.9) else f"{name} * 2"
-        return f"{self.one('avg', 'min', 'max', 'sum')}({operand}) {op} {self.literal(value)}"
+        function = self.one("avg", "min", "max", "sum")
+        operand = f"{name} * 2" if function in ("min", "max") and self.chance(0.2) else name
+        return f"{function}({operand}) {op} {self.literal(value)}"
 
     def select(self) -> str:
         return f"select({', '.join(self.name() for _ in range(self.one(1, 1, 2, 4)))})"
@@ -195,7 +198,7 @@ class Queries:
             # Where spans lack the value the sum depends on their order, which a spanset operator changes.
             spans = self.filter()
         labels = ", ".join(
-            self.label("avg" not in call)
+            self.label(not call.startswith(("avg", "sum")))
             for _ in range(self.one(0, 0, 1, 1, 1, 1, 2, 2, 3, self.one(4, 5, 6)))
         )
         rank = f" | {self.one('topk', 'bottomk')}({self.one(1, 2, 5)})" * self.chance(0.15)

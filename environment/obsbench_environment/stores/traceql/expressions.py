@@ -50,6 +50,17 @@ class Evaluator:
             return rows[:0]
         return rows if self.plan.is_plain else self.first.kept(rows, bool(self.plan.tree_columns))
 
+    def finds_nothing(self) -> bool:
+        """Whether every span needs a text that none has, as after a wrong guess at a name."""
+        needed = self.plan.first if self.plan.needs_all and self.plan.is_plain else ()
+        return any(
+            not any(operators.has_text(part, own.static.value) for part in self.index.column(own.attribute))
+            for own in needed
+            if (own.op, own.static.type) == ("=", "string")
+            and own.attribute.scope
+            and self.first.takes_all_that_meet(own)
+        )
+
     def mentioned(self) -> list[n.Attribute]:
         return list(self.first.attributes | self.second.attributes)
 

@@ -231,6 +231,8 @@ def meets_null(index: Index, attribute: n.Attribute, conditions: Collection[Cond
         return True
     if not any(map(meets_zero, conditions)):
         return False
+    if any(own.op == "!= nil" for own in conditions):
+        return True
     if not (column := index.column(attribute)):
         return any(own.static.type != "string" for own in conditions)
     return any(operators.matches(column, own.op, own.static, len(column[0].data)).any() for own in conditions)

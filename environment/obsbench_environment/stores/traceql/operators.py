@@ -62,12 +62,16 @@ def matches(values: Values, op: str, static: Static, size: int) -> Mask:
     return held
 
 
+def has_text(part: Part, text: str) -> bool:
+    return part.type == "string" and bool(_compare_text("=", part.words, text).any())
+
+
 def compare(op: str, left: Values, right: Values, size: int) -> Mask:
     held = np.zeros(size, np.bool_)
     for one, other in ((one, other) for one in left for other in right if size):
         if other.type == "array" and one.type != "array":
             found = compare(MIRRORED.get(op, op), [other], [one], size)
-        elif one.type == "array" and other.type != "array":
+        elif one.type == "array":
             lists = one.decoded()
             owners = pc.list_parent_indices(lists).to_numpy()
             fitting = compare(op, from_arrow(lists.flatten()), [other.take(owners)], len(owners))

@@ -41,6 +41,8 @@ def search(
 ) -> list[Json]:
     """A limit keeps the traces with the lowest ids, unless a hint asks for the newest."""
     evaluator, stage = Evaluator(index, plan_query(query.spans)), query.spans
+    if evaluator.finds_nothing():
+        return []
     wants_newest = query.hints.get("most_recent") == n.TRUE
     traces = index.overlapping(*window)[::-1] if wants_newest else index.overlapping_by_id(*window)
     found: list[Json] = []

@@ -41,6 +41,8 @@ INTRINSICS = sorted(
 _COMPARISON = re2.compile(
     r'[\pL\pN ._:"-]+\s*(?:[=!]~|[<>!]?=|[<>])\s*(?:"[^\pC]+"|true|false|[a-z]+|[\dsmh]+)'
 )
+# A span without events or links has one null in each of these.
+_NULLABLE = ("event:name", "link:traceID", "link:spanID")
 _PLAIN_INTRINSICS = TAG_INTRINSICS | {
     "status.code": "status",
     "rootName": "rootName",
@@ -128,9 +130,15 @@ class Finder:
             meeting = np.logical_or.reduce([self._meets(own, size) for own in alternatives])
             held[level] = held.get(level, True) & meeting
         for level in held.keys() - {"span"}:
-            held["span"] &= (
-                np.bincount(self._index.owners(level)[held[level]], minlength=len(held["span"])) > 0
-            )
+            owners, size = self._index.owners(level), len(held["span"])
+            meeting = np.bincount(owners[held[level]], minlength=size) > 0
+            on_level = [own for own in conditions if own.attribute.level == level and not _is_ignored(own)]
+            if all(
+                own.attribute.name in _NULLABLE and meets_null(self._index, own.attribute, [own])
+                for own in on_level
+            ):
+                meeting |= np.bincount(owners, minlength=size) == 0
+            held["span"] &= meeting
         if tag.level == "span":
             return np.flatnonzero(held["span"])
         return np.flatnonzero(held["span"][self._index.owners(tag.level)] & held.get(tag.level, True))

@@ -85,8 +85,8 @@ def _integer(token: Token) -> int:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Any]):
-    def start(self, query: n.Query, hints: dict[str, n.Static] | None = None) -> n.Query:
-        return replace(query, hints=hints) if hints else query
+    def start(self, query: n.Query, *hints: dict[str, n.Static]) -> n.Query:
+        return replace(query, hints=hints[-1]) if hints else query
 
     def query(self, spans: n.Stage, metric: Any = None, rank: tuple[str, int] | None = None) -> n.Query:
         if rank and isinstance(metric, n.Compare):
@@ -97,6 +97,8 @@ class _Builder(Transformer[Token, Any]):
         return dict(pairs)
 
     def hint(self, name: Token, _: Token, value: n.Static | n.Attribute) -> tuple[str, n.Static]:
+        if name in _WORDS:
+            raise _error(name, f"syntax error: unexpected {name}, expecting IDENTIFIER")
         if isinstance(value, n.Attribute):
             raise _error(name, f"syntax error: unexpected {value}")
         return str(name), value

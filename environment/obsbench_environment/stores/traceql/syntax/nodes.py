@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from obsbench_environment.stores.parsing import format_go_duration
 
 # In the order of OTLP's numbers.
@@ -49,6 +51,8 @@ class Static:
                 return KEYWORDS[self.type][int(self.value)]
             case "bool":
                 return str(self.value).lower()
+            case "float" if 1e6 <= abs(self.value) < 1e21:
+                return np.format_float_scientific(self.value, trim="-")
             case "nil":
                 return "nil"
         return str(self.value)
