@@ -68,11 +68,12 @@ def commands() -> None:
         print(f"{' '.join(words)}: {taken:.2f} s")
 
 
-def starts(stack: str = "prometheus") -> None:
+def starts(stack: str = "prometheus,loki,tempo") -> None:
     """Time a stack's start on a cached world, until exact counts show that its data is there."""
     stores, times = world_stores("healthy", 1, 0), []
     for _ in range(1 + STARTS):
         began = time.perf_counter()
         with Stack(stores, stores.telemetry.grafana_setup, stack=stack):
             times.append(time.perf_counter() - began)
-    print(f"{stack}: first {times[0]:.2f} s, then a median of {statistics.median(times[1:]):.3f} s")
+    first, *later = times
+    print(f"{stack}: first {first:.2f} s, then a median of {statistics.median(later):.2f} s")

@@ -8,9 +8,9 @@ from tests.conformance import prometheus_answers
 def essence(request, body):
     path, data = request.path, body.get("data")
     if path.endswith("/index/stats"):
-        # Loki estimates the rest from whole chunks.
-        return sorted(body)
+        return body
     if "/index/volume" in path:
+        # Loki estimates the sizes from whole chunks.
         return [
             data["resultType"],
             sorted(json.dumps(one["metric"], sort_keys=True) for one in data["result"]),

@@ -32,6 +32,7 @@ REQUESTS = [
     ),
     Request.get(f"{PROXY}/tempo/api/metrics/query", {"q": "{} | count_over_time()"}),
     Request.with_json("POST", "/api/folders", {"uid": "mine", "title": "mine"}),
+    Request.get(f"{PROXY}/loki/loki/api/v1/index/stats", {"query": '{service_name=~".+"}'}),
 ]
 
 
@@ -61,6 +62,7 @@ def answers(stack):
         replies[2]["data"]["result"],
         replies[3].get("series", []),
         replies[4]["uid"],
+        replies[5],
     ]
 
 

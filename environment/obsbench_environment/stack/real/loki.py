@@ -1,5 +1,6 @@
 """Real Loki. It keeps everything in its ingester, which trials fill from a checkpoint of its WAL."""
 
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -12,10 +13,14 @@ from obsbench_environment.stack.parts import find_program
 from obsbench_environment.stack.process import free_port
 from obsbench_environment.stack.real.cache import Notes, scratch_folder
 from obsbench_environment.stack.real.remote import LOAD_SECONDS, RARE_GC, RealServer, started
-from obsbench_environment.wire import JSON, Request
+from obsbench_environment.stores.logql.params import Params
+from obsbench_environment.stores.parsing import MILLISECOND, SECOND
+from obsbench_environment.wire import JSON, Request, Response
 from obsbench_environment.world.snapshot.logs import push_streams
 from obsbench_environment.world.telemetry import Logs, Telemetry
 
+API = "/loki/api/v1"
+RECOVERED = re.compile(r"^loki_ingester_wal_recovered_entries_total (\S+)", re.MULTILINE)
 BYTES_A_PUSH = 2**21
 LINES_A_PART = 2_000
 # Loki gives this label to a stream that lacks it.
@@ -24,14 +29,15 @@ EVERY_STREAM = '{service_name=~".+"}'
 
 def load(telemetry: Telemetry, folder: Path) -> Notes:
     logs = telemetry.logs
-    seconds = logs.times_ns // 10**9
-    first, last = int(seconds.min(initial=telemetry.start)), int(seconds.max(initial=telemetry.now))
-    notes = {"lines": len(logs.stream), "window": [first - 1, last + 1]}
+    notes = {
+        "lines": len(logs.stream),
+        "oldest": int(logs.times_ns.min(initial=telemetry.now * SECOND)) // SECOND,
+    }
     with scratch_folder() as scratch:
         wal = scratch / "wal"
         with _run(scratch, {"CHECKPOINT_EVERY": "1s"}) as server:
             for body in _pushes(logs):
-                server.ask(Request("POST", "/loki/api/v1/push", headers={"content-type": JSON}, body=body))
+                server.ask(Request("POST", f"{API}/push", headers={"content-type": JSON}, body=body))
             # A checkpoint is named after the last segment that it covers.
             segment = max(_numbers(wal, ""))
             server.process.wait_until(
@@ -75,7 +81,31 @@ def _numbers(wal: Path, prefix: str) -> list[int]:
 
 
 def _count_lines(server: RealServer, notes: Notes) -> int:
-    first, last = notes["window"]
-    query = f"sum(count_over_time({EVERY_STREAM}[{last - first}s]))"
-    result = server.ask(Request.get("/loki/api/v1/query", {"query": query, "time": last}))["data"]["result"]
-    return int(sum(float(series["value"][1]) for series in result))
+    """Counting with a query would be most of a start. Loki reports what it read from the checkpoint.
+
+    Loki can hold lines and still hide them from queries for their age, so the oldest must be found too.
+    """
+    second = {"start": notes["oldest"], "end": notes["oldest"] + 1}
+    oldest = Request.get(f"{API}/query_range", {"query": EVERY_STREAM, "limit": 1, **second})
+    recovered = RECOVERED.search(server(Request.get("/metrics")).text)
+    return int(float(recovered[1])) if recovered and server.ask(oldest)["data"]["result"] else 0
+
+
+def stats_response(server: RealServer, request: Request, now: int) -> Response:
+    """A Loki of one process counts only flushed chunks, so it would say that there are no logs."""
+    if not (reply := server(request)).ok:
+        return reply
+    selector = request.param("query")
+    start, end = Params(request, now * SECOND).bounds()
+    window = max((end - start) // MILLISECOND, 1)
+    replies = [server(Request.get(f"{API}/series", {"match[]": selector, "start": start, "end": end}))]
+    for function in ("bytes_over_time", "count_over_time"):
+        query = f"sum({function}({selector}\n[{window}ms]))"
+        replies.append(server(Request.get(f"{API}/query", {"query": query, "time": end - 1})))
+    if failures := [reply for reply in replies if not reply.ok]:
+        return failures[0]
+    series, *sums = (reply.json().get("data") or [] for reply in replies)
+    size, entries = (sum(int(float(one["value"][1])) for one in data["result"]) for data in sums)
+    return Response.of_json(
+        {"streams": len(series), "chunks": len(series), "bytes": size, "entries": entries}
+    )

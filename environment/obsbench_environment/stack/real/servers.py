@@ -11,13 +11,13 @@ from obsbench_environment.stack.real import grafana, loki, prometheus, tempo
 from obsbench_environment.stack.real.cache import Notes, copy_of, scratch_folder
 from obsbench_environment.stack.real.remote import RealServer
 from obsbench_environment.stores.promql import metadata_response
-from obsbench_environment.wire import Handler
+from obsbench_environment.wire import Handler, Request, Response
 from obsbench_environment.world.telemetry import MetricInfo, Telemetry
 
 LOADERS = {"prometheus": prometheus.load, "loki": loki.load, "tempo": tempo.load}
 STARTERS = {"prometheus": prometheus.start, "loki": loki.start, "tempo": tempo.start}
 # Goes up when a loader's output changes, so that older entries are not used.
-LAYOUT = 3
+LAYOUT = 4
 
 
 class RealServers:
@@ -48,12 +48,7 @@ class RealServers:
             yield
 
     def handler(self, part: str) -> Handler:
-        return lambda request: (
-            # A backfilled Prometheus has no metadata: that comes from scrapes.
-            metadata_response(self._metadata, request)
-            if part == "prometheus" and request.path == "/api/v1/metadata"
-            else self._servers[part](request)
-        )
+        return partial(self._answer, part)
 
     def url(self, part: str) -> str:
         return self._servers[part].url
@@ -61,6 +56,14 @@ class RealServers:
     def check_alive(self) -> None:
         for server in self._servers.values():
             server.check_alive()
+
+    def _answer(self, part: str, request: Request) -> Response:
+        if part == "prometheus" and request.path == "/api/v1/metadata":
+            # A backfilled Prometheus has no metadata: that comes from scrapes.
+            return metadata_response(self._metadata, request)
+        if part == "loki" and request.path == f"{loki.API}/index/stats":
+            return loki.stats_response(self._servers[part], request, self._telemetry.now)
+        return self._servers[part](request)
 
     def _loaded(self, part: str, target: Path | None) -> Notes:
         key = f"{part}-{program_version(part)}-{LAYOUT}"

@@ -73,14 +73,12 @@ class Discovery:
         texts = {*request.param_list("match[]"), *request.param_list("match")}
         is_all = len(texts) <= 1 and all(text.replace(" ", "") == "{}" for text in texts)
         selectors = [()] if is_all else list(map(parse_selector, texts))
-        streams = np.any([self._index.streams(matchers, self._deadline) for matchers in selectors], axis=0)
-        first, last = self._index.lifetimes
-        streams &= (first < self._end) & (last >= self._start)
+        streams = np.any([self._living_streams(matchers) for matchers in selectors], axis=0)
         return Response.of_json({"status": "success", "data": list(map(dict, self._label_sets(streams)))})
 
     def stats(self) -> Response:
-        rows = self._rows(parse_selector(self._query))
-        streams = len(np.unique(self._index.logs.stream[rows]))
+        matchers = parse_selector(self._query)
+        rows, streams = self._rows(matchers), int(self._living_streams(matchers).sum())
         size = int(self._index.line_sizes[rows].sum())
         return Response.of_json({"streams": streams, "chunks": streams, "bytes": size, "entries": len(rows)})
 
@@ -151,6 +149,11 @@ class Discovery:
     def _optional_streams(self) -> Mask:
         return self._index.streams(parse_selector(self._query) if self._query else (), self._deadline)
 
+    def _living_streams(self, matchers: tuple[n.Matcher, ...]) -> Mask:
+        first, last = self._index.lifetimes
+        living: Mask = (first < self._end) & (last >= self._start)
+        return self._index.streams(matchers, self._deadline) & living
+
     def _label_sets(self, streams: Mask) -> list[Labels]:
         return [self._index.logs.streams[stream] for stream in np.flatnonzero(streams).tolist()]
 
@@ -166,20 +169,23 @@ class Discovery:
         matchers = () if self._query == "{}" else parse_selector(self._query)
         targets = [name for name in request.param("targetLabels").split(",") if name]
         names = targets or ([matcher.name for matcher in matchers] if by == "series" else [])
-        rows = self._rows((*matchers, *(n.Matcher(name, "!=", "") for name in targets)))
+        matchers = (*matchers, *(n.Matcher(name, "!=", "") for name in targets))
+        rows = self._rows(matchers)
         logs = self._index.logs
         limits.check_cells(len(logs.streams) * count)
         cells = logs.stream[rows].astype(np.int64) * count + (logs.times_ns[rows] - self._start) // step
         sizes = np.bincount(cells, self._index.line_sizes[rows], len(logs.streams) * count).reshape(-1, count)
         totals: dict[tuple[tuple[str, str], ...], Any] = {}
-        for stream in np.flatnonzero(sizes.any(axis=1)).tolist():
+        for stream in np.flatnonzero(self._living_streams(matchers)).tolist():
             pairs = sorted(pair for pair in logs.streams[stream].items() if not names or pair[0] in names)
             for key in [tuple(pairs)] if by == "series" else [((name, ""),) for name, _ in pairs]:
                 totals[key] = totals.get(key, 0) + sizes[stream]
         largest = sorted(totals, key=lambda key: (-totals[key].sum(), key))
         largest = largest[: self._params.limit(100, zero_is_default=True)]
         values = np.array([totals[key] for key in largest]).reshape(-1, count)
-        return vectors.Grid([dict(key) for key in largest], values, values > 0)
+        return vectors.Grid(
+            [dict(key) for key in largest], values, np.ones(values.shape, bool) if count == 1 else values > 0
+        )
 
     def _field_limit(self) -> int:
         return self._params.limit(self._params.limit(1000, "field_limit"))
