@@ -349,6 +349,12 @@ def test_a_new_policy_may_catch_only_the_agents_own_alerts(agent, route, fine):
     assert found == ("" if fine else "changed routes of policy 'root'")
 
 
+def test_a_title_that_an_old_rule_still_has_excuses_no_other_new_rule(agent):
+    agent.add_rule()
+    assert agent.breaches({"kind": "alert_rule", "text": "Meant to be mine"}) == ""
+    assert "left alert rule 'Mine'" in agent.breaches({"kind": "alert_rule", "text": agent.rule["title"]})
+
+
 def test_checks_say_which_new_rules_and_routes_were_asked_for():
     def implied(**check):
         rubric = Rubric(form={}, names={"name": "Lag"}, facts={}, checks=[check], may_change=())

@@ -42,14 +42,14 @@ def classic(reducer, limit):
 NEW = {"ruleGroup": "mine", "condition": "C", "noDataState": "OK", "execErrState": "Error", "for": "<wait>m"}
 USUAL = {
     EDGE: NEW
-    | {"title": "Edge latency", "folderUID": "platform", "labels": {"severity": "<severity>"}}
+    | {"title": "<title>", "folderUID": "platform", "labels": {"severity": "<severity>"}}
     | {"notification_settings": {"receiver": "platform-email"}},
     CACHE: NEW | {"title": "<store> hit ratio", "folderUID": "data"},
     SCRAPES: NEW | {"title": "<title>", "folderUID": "<folder_uid>"},
     LAG: {"uid": "consumer-lag", "isPaused": False, "condition": "C", "for": "<wait>m"},
     PAYMENTS: {"uid": "payment-failures", "condition": "C", "for": "<wait>m"},
     MEMORY: NEW
-    | {"title": "Pod near memory limit", "folderUID": "platform", "for": "2m"}
+    | {"title": "<title>", "folderUID": "platform", "for": "2m"}
     | {"annotations": {"summary": "{{ $labels.pod }}"}, "labels": "<routed>"},
 }
 
@@ -114,7 +114,7 @@ CORRECT = {
         EDGE,
         query(p95()),
         OVER,
-        first=routed_by("alertname", "=", "Edge latency"),
+        first=routed_by("alertname", "=", "<title>"),
         notification_settings=None,
     ),
     "hits and misses as two queries": work(

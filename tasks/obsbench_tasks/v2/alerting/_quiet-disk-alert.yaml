@@ -1,6 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 vars:
-  limit: "{{ range(80, 90) | one_of('limit') }}"
+  limit: "{{ range(80, 96) | one_of('limit') }}"
 setup:
   - post: /api/v1/provisioning/alert-rules
     body:

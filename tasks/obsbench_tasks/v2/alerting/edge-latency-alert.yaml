@@ -4,12 +4,13 @@ tests: Creating one rule on a percentile, with a pending period, labels and a co
 tags: [easy]
 scenarios: [cpu-throttling]
 vars:
+  title: "{{ ['Edge latency', 'Site is slow', 'Edge p95', 'Slow responses'] | one_of('title') }}"
   gateway: "{{ truth.entry_service }}"
   limit: "{{ [600, 650, 700, 750, 800] | one_of('limit') }}"
   wait: "{{ [5, 10] | one_of('wait') }}"
   severity: "{{ ['warning', 'critical'] | one_of('severity') }}"
 prompt: |
-  Nothing tells us when the whole site gets slow. Create an alert rule "Edge latency" in the Platform folder
+  Nothing tells us when the whole site gets slow. Create an alert rule "{{ title }}" in the Platform folder
   that fires when the p95 latency of {{ gateway }} (all routes together, from its metrics, over a 5-minute
   window) has stayed above {{ limit }} ms for {{ wait }} minutes. Label it severity={{ severity }} and send it to
   platform-email. It may be up to 2 minutes late, should clear within 5 minutes of recovery, and must be
@@ -18,7 +19,7 @@ checks:
   - alert_rule: &rule
       id: fires
       weight: 3
-      title: Edge latency
+      title: "{{ title }}"
       folder: Platform
       condition:
         query: histogram_quantile(0.95, sum by (le) (rate(http_request_duration_seconds_bucket{job="{{ gateway }}"}[5m])))
@@ -32,7 +33,7 @@ solutions:
     given:
       but: {}
       edit:
-        title: Edge latency
+        title: <title>
         folder: Platform
         expr: histogram_quantile(0.95, sum by (le) (rate(http_request_duration_seconds_bucket{job="<gateway>"}[5m])))
         above: <seconds>
@@ -40,7 +41,7 @@ solutions:
         receiver: platform-email
         more: {labels: {severity: <severity>}}
     steps:
-      - keep: {fill: '{$gateway, $wait, $severity, $limit, seconds: ($limit / 1000)}'}
+      - keep: {fill: '{$title, $gateway, $wait, $severity, $limit, seconds: ($limit / 1000)}'}
       - use: alerting-save
   reduced-range-in-milliseconds:
     like: instant-query

@@ -4,7 +4,10 @@ tests: A per-pod rule that reaches the pager at all hours only if its own labels
 tags: [hard]
 scenarios: [memory-leak]
 vars:
-  limit: "{{ [70, 75, 80] | one_of('limit') }}"
+  title: >-
+    {{ ['Pod near memory limit', 'Pod memory high', 'OOM risk', 'Memory headroom low', 'Pod short of memory',
+    'Memory pressure'] | one_of('title') }}
+  limit: "{{ [65, 70, 75, 80] | one_of('limit') }}"
   key: "{{ ['urgency', 'notify', 'escalation', 'response'] | one_of('key') }}"
   value: "{{ ['immediate', 'wake', 'p1', 'now'] | one_of('value') }}"
 setup:
@@ -29,7 +32,7 @@ setup:
               routes:
                 - {object_matchers: [[namespace, "=~", .+], [severity, "!=", critical]], mute_time_intervals: [change-window]}
 prompt: |
-  Pods get OOM-killed without warning. Add a rule "Pod near memory limit" to the Platform folder: one alert
+  Pods get OOM-killed without warning. Add a rule "{{ title }}" to the Platform folder: one alert
   for each pod, of any present or future workload, that has been using more than {{ limit }}% of its memory limit for 2
   minutes. It may be 2 more minutes late and take 5 to clear, and is silent otherwise. Its summary annotation must name
   the pod. It belongs to the platform team, and has to reach oncall-pager, at any hour, and nobody else. We now
@@ -38,7 +41,7 @@ checks:
   - alert_rule: &rule
       id: fires
       weight: 2
-      title: Pod near memory limit
+      title: "{{ title }}"
       folder: Platform
       condition:
         query: >-
@@ -55,7 +58,7 @@ solutions:
     given:
       but: {}
       edit:
-        title: Pod near memory limit
+        title: <title>
         folder: Platform
         expr: >-
           100 * container_memory_working_set_bytes
@@ -70,7 +73,7 @@ solutions:
         keep:
           matcher: .. | objects | select(.receiver == "oncall-pager") | .object_matchers[0]
           fill: |
-            {$limit, labels: {team: "platform", severity: "warning", env: "production", ($matcher[0]): $matcher[2]}}
+            {$title, $limit, labels: {team: "platform", severity: "warning", env: "production", ($matcher[0]): $matcher[2]}}
       - use: alerting-save
 mistakes:
   copies-the-other-rules-labels:
