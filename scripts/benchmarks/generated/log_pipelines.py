@@ -85,7 +85,9 @@ class Pipelines:
         own = f"service_name={quoted(service)}"
         if self.chance(0.7):
             return f"{{{own}}}"
-        other = f"{name}{self.one('=~', '!~')}{quoted(self.regex(value, value[::-1]))}"
+        # Loki counts a stream's lines twice if a selector lists its value twice. That is not copied.
+        regex = "|".join(dict.fromkeys(self.regex(value, value[::-1]).split("|")))
+        other = f"{name}{self.one('=~', '!~')}{quoted(regex)}"
         choices = (
             f"{own}, {other}",
             f'{own}, {name}!="{value}x", absent=""',

@@ -3,15 +3,15 @@
 import pytest
 
 from obsbench_environment.stores.promql import Prometheus
-from obsbench_environment.world.snapshot.metrics import read_metrics
-from tests.conformance.cases import mismatches
-from tests.environment.stores.conformance import snapshot_path, snapshot_time
+from obsbench_environment.world.snapshot.folder import read_snapshot
+from tests.conformance.cases import SNAPSHOT, mismatches
 from tests.environment.stores.promql.fixtures import extrapolate_as_version_2
 
 
 @pytest.fixture(scope="module")
 def prometheus():
-    return Prometheus(read_metrics(snapshot_path("metrics.om.gz")), snapshot_time())
+    snapshot = read_snapshot(SNAPSHOT)
+    return Prometheus(snapshot.metrics, snapshot.now)
 
 
 def test_all_match_but_three_rates_of_a_counter_that_starts_inside_the_range(prometheus):
