@@ -11,7 +11,7 @@ from obsbench_environment.versions import PROGRAM_VERSIONS
 from obsbench_harnesses.loop import Limits
 from obsbench_tasks.catalog import BUILT_IN, OFFICIAL_SEED, VERSION
 from obsbench_tasks.format import Task
-from obsbench_tasks.instance import by_world, draw_instance
+from obsbench_tasks.instance import Instance, by_world, draw_instance
 
 PATH = BUILT_IN / "manifest.json"
 OFFICIAL_K = 3
@@ -30,7 +30,10 @@ def rules() -> dict[str, Any]:
 
 
 def entry(task: Task) -> dict[str, Any]:
-    instance = draw_instance(task, OFFICIAL_SEED)
+    return entry_of(task, draw_instance(task, OFFICIAL_SEED))
+
+
+def entry_of(task: Task, instance: Instance) -> dict[str, Any]:
     code = {"code": hashlib.sha256(json.dumps(task.code).encode()).hexdigest()} if task.code else {}
     return {"scenario": instance.scenario, "draw": instance.draw, "digest": instance.digest(), **code}
 

@@ -3,6 +3,7 @@ import shutil
 
 from obsbench.jobs.cases import pack_version
 from obsbench_tasks.catalog import BUILT_IN
+from obsbench_tasks.sources import VERSION
 from tests.obsbench.runs import command, read_all, report_of, run
 from tests.support import PACK
 
@@ -29,7 +30,7 @@ def test_a_pack_and_the_built_in_tasks_never_grade_each_others_jobs(tmp_path):
     for option in ([], ["--tasks-from", BUILT_IN]):
         refused = command("regrade", job, *option)
         assert refused.returncode == 2 and "give that pack's folder" in refused.stderr
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"version": "v1"}))
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"version": VERSION}))
     refused = command("regrade", job, "--tasks-from", PACK)
     assert refused.returncode == 2 and "leave out --tasks-from" in refused.stderr
 

@@ -19,6 +19,7 @@ from obsbench_leaderboard.submissions.layout import SubmissionError
 from obsbench_leaderboard.submissions.metadata import read_metadata
 from obsbench_leaderboard.submissions.validation import validate
 from obsbench_tasks.catalog import select
+from obsbench_tasks.sources import VERSION
 from tests.leaderboard.hub_stand_in import Repo, hub_stand_in
 from tests.obsbench.runs import model_args, run_args, solver
 from tests.scripted_model import say, scripted_model
@@ -82,7 +83,7 @@ def files(folder):
 
 
 def only_submission(root):
-    (folder,) = root.glob("submissions/obsbench/v1/*")
+    (folder,) = root.glob(f"submissions/obsbench/{VERSION}/*")
     return folder
 
 
@@ -93,7 +94,7 @@ def suites():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(submitting, "installed_suites", lambda: found)
         # The test pack stands in for the suite.
-        patch.setattr("obsbench.jobs.launch.pack_version", lambda folder: "v1")
+        patch.setattr("obsbench.jobs.launch.pack_version", lambda folder: VERSION)
         yield found
 
 

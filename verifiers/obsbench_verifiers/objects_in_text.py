@@ -85,12 +85,14 @@ class Number(float):
         return self._text
 
 
-def _value_of(node: yaml.Node) -> Any:
+def _value_of(node: yaml.Node | None) -> Any:
     if isinstance(node, yaml.MappingNode):
         return Pairs((str(_value_of(key)), _value_of(value)) for key, value in node.value)
     if isinstance(node, yaml.SequenceNode):
         return [_value_of(item) for item in node.value]
-    if getattr(node, "style", None):
+    if not isinstance(node, yaml.ScalarNode):
+        return None
+    if node.style:
         return node.value
     if not node.value:
         raise ValueError("a key has no value, as when a comma in a bare 1,234 has split it")

@@ -198,6 +198,17 @@ def manifest() -> None:
     print(f"Wrote {manifest.PATH}")
 
 
+@app.command()
+def freeze() -> None:
+    """Keep the released built-in version as data, before work on the next one begins."""
+    from obsbench import freezing, manifest
+    from obsbench_tasks import catalog, released
+
+    archive = released.FOLDER / f"{catalog.VERSION}.zip"
+    freezing.freeze(manifest.read(), chosen_tasks(None), catalog.BUILT_IN, archive)
+    print(f"Wrote {archive}")
+
+
 def _seed_range(text: str) -> range:
     match = re.fullmatch(r"\s*(\d{1,19})\s*(?:-\s*(\d{1,19})\s*)?", text)
     first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, -1)

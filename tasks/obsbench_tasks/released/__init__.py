@@ -12,7 +12,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-ARCHIVES = {path.stem: path for path in sorted(Path(__file__).parent.glob("v*.zip"))}
+FOLDER = Path(__file__).parent
+ARCHIVES = {path.stem: path for path in sorted(FOLDER.glob("v*.zip"))}
 
 
 class Release:
