@@ -13,6 +13,7 @@ from obsbench_environment.grafana.times import rfc3339
 from obsbench_language.yaml_files import FileError, read_as
 from obsbench_verifiers.evidence import Claim, Evidence
 from obsbench_verifiers.grading import grade
+from obsbench_verifiers.guards.attempts import ADDRESSES
 from tests.obsbench.runs import command, files_with, model_args, read_all, report_of
 from tests.scripted_model import call, is_test_message, say, scripted_model, tool_results
 from tests.support import OBSBENCH, PACK, ROOT, needs_sandbox, pack_instance
@@ -131,9 +132,10 @@ def test_the_example_reads_the_same_as_people_save_it_and_is_graded_on_all_that_
         == incident.instance("i").rubric
     )
     answer = {"component": "Checkout", "mechanism": incident.root_cause.mechanism[0], "trigger": "deploy"}
+    empty = {kind: {} for kind in ADDRESSES}
     for late, score in ((240, 1), (360, 5 / 6)):
         claim = Claim(final_message=json.dumps(answer | {"onset": rfc3339(incident.onset + late)}))
-        evidence = Evidence(claim=claim, before={"silence": {}}, after={"silence": {}}, audit=[], replies={})
+        evidence = Evidence(claim=claim, before=empty, after=empty, audit=[], replies={})
         assert grade(incident.instance("i").rubric, evidence).score == pytest.approx(score)
     for old, new, cause in (
         ("timezone:", "# timezone:", "has no time zone"),
