@@ -44,7 +44,7 @@ def tree_json(node: s.Expression) -> dict[str, object]:
                 "matching": _matching(node) if left.type == right.type == s.VECTOR else None,
                 "bool": node.as_bool,
             }
-        case s.Call(function, arguments):
+        case s.FunctionCall(function, arguments):
             return {"type": "call", "func": _function(function), "args": list(map(tree_json, arguments))}
     assert isinstance(node, s.Aggregation)
     return {
