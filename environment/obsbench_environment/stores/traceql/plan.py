@@ -154,7 +154,8 @@ def _add_metric(plan: Plan, metric: n.OverTime) -> None:
         return
     # Tempo then saves the second pass. If it reads nothing but intrinsics, it saves the pipeline too, and
     # takes it that the conditions say all that the query does.
-    plan.is_plain &= not any(own.op for own in plan.second)
+    filtered = {own.attribute for own in plan.first}
+    plan.is_plain &= not any(own.op or own.attribute in filtered for own in plan.second)
     plan.first, plan.second = plan.first + plan.second, []
     if _are_intrinsic(plan.first):
         plan.is_plain &= all(as_stored(own) == own for own in plan.first)
