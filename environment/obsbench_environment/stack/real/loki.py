@@ -104,8 +104,7 @@ def stats_response(server: RealServer, request: Request, now: int) -> Response:
         replies.append(server(Request.get(f"{API}/query", {"query": query, "time": end - 1})))
     if failures := [reply for reply in replies if not reply.ok]:
         return failures[0]
-    series, *sums = (reply.json().get("data") or [] for reply in replies)
+    listing, *sums = (reply.json().get("data") for reply in replies)
+    streams = len(listing or ())
     size, entries = (sum(int(float(one["value"][1])) for one in data["result"]) for data in sums)
-    return Response.of_json(
-        {"streams": len(series), "chunks": len(series), "bytes": size, "entries": entries}
-    )
+    return Response.of_json({"streams": streams, "chunks": streams, "bytes": size, "entries": entries})
