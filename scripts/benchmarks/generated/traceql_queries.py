@@ -222,7 +222,7 @@ class Queries:
             "}",
             "!",
             "service.name",
-            "nil",
+            "null",
             " by ",
         )
         slips = (
