@@ -1,100 +1,157 @@
-"""Writes down the truth of a stage, without simulating it."""
+"""Writes down the truth of a world. What it says of causes comes from running the load without each."""
 
-from .effects import Restart, ScrapeGap
-from .site import HISTORY, NAMESPACE, TICK, TICKS
-from .stage import Stage
-from .topology import APPS, ROLES, dependencies_of, ops_of
-from .traffic import SAMPLE_EVERY
-from .truth import Component, Gap, PodRestart, PodTruth, Truth
+from dataclasses import asdict
+
+from .effects import ScrapeGap
+from .load.harm import Causes
+from .load.load import Load
+from .requests.arrivals import SAMPLE_EVERY
+from .signals.protocols import span_name
+from .system import Component, Operation, System
+from .timeline.candidates import Candidates
+from .timeline.period import FOREVER
+from .truth import (
+    Change,
+    ComponentTruth,
+    Decoy,
+    Fault,
+    Gap,
+    Injection,
+    OperationTruth,
+    PodRestart,
+    PodTruth,
+    SilentFailure,
+    TelemetryDefect,
+    Truth,
+)
 
 
-def truth_of(stage: Stage) -> Truth:
-    site = stage.site
-    seed, scenario, draw = stage.key
-    owner = {pod.name: site.names[pod.role] for pod in stage.pods}
-    gaps = [
-        Gap(
-            site.names[gap.where.target],
-            tuple(stage.pods[index].name for index in stage.pods_in(gap.where)),
-            site.start + gap.when.start,
-            stage.epoch(gap.when.end),
-        )
-        for gap in stage.effects_of(ScrapeGap)
-    ]
-    restarts = [
-        PodRestart(owner[r.pod], r.pod, site.start + r.time, r.reason) for r in stage.effects_of(Restart)
-    ]
-    suspects = {site.names[key]: role.kind for key, role in ROLES.items()} | dict.fromkeys(site.zones, "zone")
-    hosts = {site.host(role): site.names[role] for role in ROLES}
+def truth_of(load: Load) -> Truth:
+    system, timeline, period, names = load.system, load.timeline, load.period, load.system.names
+    seed, scenario, draw = timeline.key[:3]
+    causes = Causes(load)
+
+    def lasting[R: (Fault, Decoy, SilentFailure)](kind: type[R]) -> tuple[R, ...]:
+        return tuple(one for one in timeline.records(kind) if one.end is None or one.end > period.start)
+
+    faults = tuple(map(causes.of_fault, lasting(Fault)))
+    changes = (causes.of_change(change) for change in timeline.records(Change) if change.time >= period.start)
+    owner = {pod.name: names[pod.role] for pod in load.fleet.pods}
+    restarts = [PodRestart(owner[r.pod], r.pod, period.start + r.time, r.reason) for r in load.restarts if r.pod in owner]
+    suspects = {one.name: one.kind for one in system.components.values()} | dict.fromkeys(system.zones, "zone")
+    addresses = {system.address(role): name for role, name in names.items()}
     # The job that holds the locks, or the tenant that sends the flood.
-    stand_ins = {
-        name: fault.component
-        for fault in stage.faults
-        for name in fault.accepted.component
-        if name not in suspects
-    }
+    stand_ins = {name: fault.component for fault in faults for name in fault.accepted.component if name not in suspects}
     return Truth(
+        system=system.name,
         scenario=scenario,
         seed=seed,
         draw=draw,
-        start=site.start,
-        now=site.now,
-        entry_service=site.names["gateway"],
-        names=site.names,
-        namespace=NAMESPACE,
-        zones=site.zones,
-        tenants=site.tenants,
-        topic=site.topic,
-        peak_hour=site.peak_hour,
+        start=period.start,
+        now=period.now,
+        entry_service=names[system.entry],
+        key_route=system.operations[system.key_operation].route,
+        key_service=names[Candidates(system).key_operation().role],
+        vocabulary=asdict(system.vocabulary),
+        jobs={job: names[role] for job, role in system.jobs.items()},
+        names=names,
+        namespace=system.namespace,
+        zones=system.zones,
+        tenants=tuple(system.tenants),
+        topic=system.topic,
+        peak_hour=system.peak_hour,
         trace_sample_ratio=1 / SAMPLE_EVERY,
-        topology={role: _component(stage, role) for role in ROLES},
-        changes=tuple(sorted(stage.changes, key=lambda change: change.time)),
-        decoys=tuple(stage.decoys),
-        gaps=tuple(sorted(gaps, key=lambda gap: gap.start)),
+        topology={role: _component(load, component) for role, component in system.components.items()},
+        changes=tuple(sorted(changes, key=lambda change: change.time)),
+        decoys=lasting(Decoy),
+        gaps=tuple(sorted(_gaps(load), key=lambda gap: gap.start)),
         restarts=tuple(sorted(restarts, key=lambda restart: restart.time)),
-        faults=tuple(stage.faults),
-        injections=tuple(stage.injections),
-        flaws=stage.flaws,
-        lapses=tuple(stage.lapses),
+        faults=faults,
+        injections=tuple(timeline.records(Injection)),
+        telemetry_defects={defect.kind: defect for defect in timeline.records(TelemetryDefect)},
+        silent_failures=lasting(SilentFailure),
         suspects=dict(sorted(suspects.items())),
-        aliases=owner | hosts | stand_ins,
+        aliases=owner | addresses | stand_ins,
     )
 
 
-def _component(stage: Stage, key: str) -> Component:
-    site, role = stage.site, ROLES[key]
-    ours = "metrics" not in role.lacks
-    running = stage.pods_at(key, HISTORY) if ours else []
+def _gaps(load: Load) -> list[Gap]:
+    start, fleet = load.period.start, load.fleet
+    return [
+        Gap(
+            load.system.names[gap.where.target],
+            tuple(fleet.pods[index].name for index in fleet.matching(gap.where.target, gap.pods)),
+            start + gap.start,
+            None if gap.end == FOREVER else start + gap.end,
+        )
+        for gap in load.timeline.applied(ScrapeGap)
+        if gap.end > 0
+    ]
+
+
+def _component(load: Load, component: Component) -> ComponentTruth:
+    system, period, role, capacity = load.system, load.period, component.role, component.capacity
+    ours, ops = component.has_metrics, system.graph.ops_of[role]
+    pods = [load.fleet.pods[index] for index in load.fleet.of[role] if ours]
+    running = [pod for pod in pods if pod.gone >= period.length]
     history = [
         PodTruth(
             pod.name,
             pod.zone,
             pod.node,
             pod.version,
-            site.start + pod.born * TICK if pod.born else None,
-            site.start + pod.gone * TICK if pod.gone < TICKS else None,
+            period.start + pod.born if pod.born > 0 else None,
+            period.start + pod.gone if pod.gone < period.length else None,
         )
-        for pod in stage.pods
-        if pod.role == key and ours
+        for pod in pods
     ]
-    return Component(
-        role=key,
-        name=site.names[key],
-        kind=role.kind,
-        system=role.system,
-        team=role.team,
-        host=site.host(key),
+    called = system.graph.called_by[role] + system.roles("queue") * (component.kind == "worker")
+    callers = system.graph.callers_of[role] + system.roles("worker") * (component.kind == "queue")
+    return ComponentTruth(
+        role=role,
+        name=component.name,
+        kind=component.kind,
+        system=component.technology,
+        team=component.team,
+        host=system.address(role),
         pods=tuple(sorted(pod.name for pod in running)),
         pod_history=tuple(history),
         zones=tuple(sorted({pod.zone for pod in running})),
-        base_version=site.versions[key],
+        base_version=pods[0].version if pods else component.version,
         versions=tuple(dict.fromkeys(pod.version for pod in running)),
-        routes=tuple(op.route for op in ops_of(key) if role.kind in ("service", "third-party")),
-        dependencies=tuple(site.names[called] for called in dependencies_of(key)),
-        callers=tuple(site.names[caller] for caller in APPS if key in dependencies_of(caller)),
-        log_format=role.log_format,
-        metric_convention=role.convention,
-        not_collected=role.lacks + ("traces",) * (key not in APPS),
-        cpu_limit=site.cpu_limit[key] if ours else None,
-        memory_limit=site.memory_limit[key] if ours else None,
+        routes=tuple(op.route for op in ops if component.kind in ("service", "third-party")),
+        dependencies=tuple(system.names[one] for one in called),
+        callers=tuple(system.names[one] for one in callers),
+        log_format=component.log_format,
+        metric_convention=_convention_name(component),
+        not_collected=component.lacks + ("traces",) * (not component.is_app),
+        cpu_limit=capacity.cpu_limit if ours else None,
+        memory_limit=capacity.memory_limit if ours else None,
+        operations=tuple(_operation(system, op) for op in ops),
+        metrics=asdict(component.convention) if component.convention else None,
+        payment_log=component.payment_log,
+        autoscaled=capacity.autoscaler is not None,
+        balancer=capacity.balancer,
     )
+
+
+def _convention_name(component: Component) -> str:
+    if component.convention:
+        return component.convention.name
+    return component.technology.replace("postgresql", "postgres") if component.has_metrics else "none"
+
+
+def _operation(system: System, op: Operation) -> OperationTruth:
+    calls = tuple(
+        {
+            "component": system.names[target.role],
+            "name": span_name(system, target),
+            "optional": call.optional,
+            "on_miss": call.on_miss,
+            "retries": call.retries,
+            "timeout": call.timeout,
+        }
+        for call, target in ((call, system.operations[call.op]) for call in op.calls)
+    )
+    rate = round(system.graph.rate[op.key], 4)
+    return OperationTruth(span_name(system, op), op.method, op.route, op.statement, rate, calls)

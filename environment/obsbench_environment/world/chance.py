@@ -6,7 +6,6 @@ rounded tables, and everything after that is arithmetic that IEEE 754 fixes exac
 
 import hashlib
 import math
-import zlib
 from collections.abc import Sequence
 from functools import cache
 from statistics import NormalDist
@@ -18,8 +17,10 @@ from numpy.typing import NDArray
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
+type Words = NDArray[np.uint32]
+type Column = NDArray[Any]
 
-_QUANTILES = 2048
+_QUANTILE_BITS = 11
 
 
 class _Unseeded(ISeedSequence):
@@ -69,36 +70,42 @@ class Dice:
 
 @cache
 def _lognormal_table(sigma: float) -> NDArray[np.float32]:
+    return np.array([round(math.exp(sigma * point), 4) for point in _normal_points()], np.float32)
+
+
+@cache
+def _normal_points() -> list[float]:
     normal = NormalDist()
-    points = (normal.inv_cdf((step + 0.5) / _QUANTILES) for step in range(_QUANTILES))
-    return np.array([round(math.exp(sigma * point), 4) for point in points], np.float32)
+    return [normal.inv_cdf((step + 0.5) / 2**_QUANTILE_BITS) for step in range(2**_QUANTILE_BITS)]
 
 
-class Noise:
-    """Windows on one pool of random numbers, placed by a key.
+def luck(words: Words, key: str) -> Words:
+    """Each request's draw for this purpose, over all 32-bit numbers.
 
-    A window costs nothing to draw, and its first numbers do not depend on its length or on other
-    draws. So the requests before a fault are exactly those of the same world without the fault.
+    A request keeps one random word for life, and the key picks an odd multiplier for it. So a draw depends
+    on nothing but the request and the key, and stays the same when other requests or causes are taken out.
     """
+    return words * np.uint32(hashed(key) >> 32 | 1)
 
-    def __init__(self, dice: Dice, size: int) -> None:
-        self._size = size
-        self._uniform = dice.state.random_sample(2 * size).astype(np.float32)
-        self._lognormal: dict[float, NDArray[np.float32]] = {}
 
-    def uniform(self, key: str, count: int) -> NDArray[np.float32]:
-        return self._window(self._uniform, key, count)
+def below(share: float) -> np.uint32:
+    """This share of all draws are below what it gives."""
+    return np.uint32(min(max(share, 0) * 2**32, 2**32 - 1))
 
-    def lognormal(self, key: str, count: int, sigma: float) -> NDArray[np.float32]:
-        """The median is 1."""
-        if sigma not in self._lognormal:
-            steps = (self._uniform * np.float32(_QUANTILES)).astype(np.intp)
-            self._lognormal[sigma] = _lognormal_table(sigma).take(steps, mode="clip")
-        return self._window(self._lognormal[sigma], key, count)
 
-    def _window(self, pool: NDArray[np.float32], key: str, count: int) -> NDArray[np.float32]:
-        at = zlib.crc32(key.encode()) % self._size
-        return pool[at : at + count] if count <= self._size else np.resize(pool[at:], count)
+def uniform(draws: Words) -> NDArray[np.float32]:
+    """From 0 to just under 1."""
+    return (draws >> np.uint32(8)).view(np.int32).astype(np.float32) * np.float32(2**-24)
+
+
+def lognormal(draws: Words, sigma: float) -> NDArray[np.float32]:
+    """The median is 1."""
+    steps = (draws >> np.uint32(32 - _QUANTILE_BITS)).astype(np.intp)
+    return _lognormal_table(sigma).take(steps, mode="wrap")
+
+
+def hashed(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest())
 
 
 def scramble(numbers: NDArray[np.integer], salt: int) -> NDArray[np.uint64]:

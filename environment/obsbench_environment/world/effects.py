@@ -1,7 +1,7 @@
 """The effects that faults, decoys and everyday noise are made of.
 
-An effect changes one place. The simulation carries the consequences to callers. Times are seconds
-since the world's start. Messages may hold the placeholders that `fields` fills, such as `$order`.
+An effect changes one place, and the load carries the consequences everywhere else. Times are seconds
+since the world's start. Messages may hold the placeholders that `signals.fields` fills, such as `$order`.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .chance import Floats
+from .system import Failure as Failure
+from .system.conventions import MetricConvention
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,24 +62,34 @@ class Where:
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
-    """`status` is HTTP's, or its nearest for other protocols. `frame` is the function that raised it."""
+class Placed:
+    """An effect with a place and a time. It reaches only those who are exposed to the change behind it."""
 
-    status: int
-    kind: str
-    message: str
-    frame: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class CallEffect:
     where: Where
     when: When
 
 
 @dataclass(frozen=True, slots=True)
+class Adjust(Placed):
+    """One of the load's parameters becomes `to`, or else `times` what it was, `plus` an amount.
+
+    `load.parameters` lists them. For a parameter of a host or a storage device, the target is its name.
+    """
+
+    parameter: str
+    to: float | None = None
+    times: float = 1.0
+    plus: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class CallEffect(Placed):
+    """Changes what the code does with a call."""
+
+
+@dataclass(frozen=True, slots=True)
 class Slow(CallEffect):
-    """The server works for about `seconds` more."""
+    """The server takes about `seconds` longer, and holds a thread but no CPU meanwhile."""
 
     seconds: float
     share: float = 1.0
@@ -117,7 +129,7 @@ class Miss(CallEffect):
 
 @dataclass(frozen=True, slots=True)
 class ExtraCalls(CallEffect):
-    """The server also calls `op`, about `times` times, one after another."""
+    """The server also calls `op`, about `times` times, one after another, with no follow-up work."""
 
     op: str
     times: int
@@ -160,21 +172,17 @@ class Backlog:
 
 
 @dataclass(frozen=True, slots=True)
-class Level:
-    """A gauge moves to `value`. `metrics.resources` and `metrics.backends` name the gauges."""
+class Level(Placed):
+    """A gauge shows `value`, whatever the load. `signals.metrics` names the gauges."""
 
-    where: Where
-    when: When
     gauge: str
     value: float
 
 
 @dataclass(frozen=True, slots=True)
-class Say:
+class Say(Placed):
     """Lines that belong to no request: one at `when.start`, or `per_minute` of them throughout."""
 
-    where: Where
-    when: When
     level: str
     message: str
     per_minute: float = 0.0
@@ -190,11 +198,20 @@ class Restart:
 
 
 @dataclass(frozen=True, slots=True)
-class ScrapeGap:
+class ScrapeGap(Placed):
     """Scrapes fail, so `up` is 0 and the target's own series have no samples."""
 
-    where: Where
-    when: When
+
+@dataclass(frozen=True, slots=True)
+class Rollout:
+    """Pods of `version` replace the first `pods` of a role, or all: `at_once` of them every `pause`."""
+
+    role: str
+    version: str
+    time: int
+    pods: int | None = None
+    at_once: int = 1
+    pause: int = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,7 +243,7 @@ class Migration:
     """These pods count their requests in another convention."""
 
     where: Where
-    convention: str
+    convention: MetricConvention
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,13 +272,12 @@ class FullLog:
 
 @dataclass(frozen=True, slots=True)
 class Refunds:
-    """A job asks for a refund of each charge whose checkout failed. The provider turns down a share."""
+    """A job asks for a refund of each payment by `op` whose caller then failed. A share is turned down."""
 
+    op: str
     rejected: float
 
 
 type Bookkeeping = FullLog | Refunds
-type Distortion = ScrapeGap | SecondCollector | Rewording | Migration | Sampling | ClockSkew
-type Effect = (
-    CallEffect | Traffic | Backlog | Level | Say | Restart | CertificateExpiry | Distortion | Bookkeeping
-)
+type Distortion = SecondCollector | Rewording | Migration | Sampling | ClockSkew
+type Effect = Placed | Traffic | Backlog | Rollout | Restart | CertificateExpiry | Distortion | Bookkeeping

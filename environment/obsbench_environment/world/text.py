@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 
 from obsbench_environment.arrays import array_of, strings
 
-from .simulation import Column
 
+type Column = NDArray[Any]
 # A column, or one text for every row.
 type Text = pa.Array | str
 
@@ -30,7 +31,7 @@ def fill(template: str, field: Callable[[str], Text], count: int) -> pa.Array:
 
 def _parts(template: str, field: Callable[[str], Text]) -> list[Text]:
     """Texts and columns in turn, starting and ending with a text."""
-    first, *rest = _PLACEHOLDER.split(template)
+    first, *rest = _split(template)
     parts: list[Text] = [first]
     for name, literal in zip(rest[::2], rest[1::2], strict=True):
         value = field(name)
@@ -39,6 +40,11 @@ def _parts(template: str, field: Callable[[str], Text]) -> list[Text]:
         parts += tail
         parts[-1] += literal
     return parts
+
+
+@lru_cache(4096)
+def _split(template: str) -> list[str]:
+    return _PLACEHOLDER.split(template)
 
 
 def _typed(part: Text) -> pa.Array | pa.Scalar:

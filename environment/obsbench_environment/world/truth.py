@@ -1,7 +1,7 @@
 """What really happened in a world. No agent can reach it. Times are epoch seconds."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
@@ -55,7 +55,20 @@ class PodTruth:
 
 
 @dataclass(frozen=True, slots=True)
-class Component:
+class OperationTruth:
+    """`name` is its spans' name, and `rate` its requests a second on an average day."""
+
+    name: str
+    method: str
+    route: str
+    statement: str
+    rate: float
+    # The component and the span name of each call that it makes, in order, and how it makes it.
+    calls: tuple[Mapping[str, Any], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ComponentTruth:
     """`pods`, `zones` and `versions` are those at `now`. Limits are those at the start of the history."""
 
     role: str
@@ -77,12 +90,19 @@ class Component:
     not_collected: tuple[str, ...]
     cpu_limit: float | None
     memory_limit: int | None
+    operations: tuple[OperationTruth, ...]
+    # The names in its metric convention, for a service or a worker.
+    metrics: Mapping[str, Any] | None
+    payment_log: str
+    autoscaled: bool
+    balancer: str
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
     """`kind` is a trigger. `value` is the new version, the revision, the flag or the job's name."""
 
+    id: str
     kind: str
     component: str
     time: int
@@ -91,9 +111,10 @@ class Change:
     previous: str
     author: str
     text: str
-    harmless: bool
     # Whether Grafana has an annotation for it.
-    announced: bool = True
+    announced: bool
+    # Whether the world does no better without what it brought. None until that has been run.
+    harmless: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +127,7 @@ class Decoy:
 
 
 @dataclass(frozen=True, slots=True)
-class Lapse:
+class SilentFailure:
     """Quiet harm that is not one of the world's faults."""
 
     kind: str
@@ -117,9 +138,10 @@ class Lapse:
 
 
 @dataclass(frozen=True, slots=True)
-class Flaw:
+class TelemetryDefect:
     """Something misleading in the telemetry, from `start` until now. A `note` is its annotation."""
 
+    kind: str
     subject: str
     start: int
     note: str
@@ -151,8 +173,12 @@ class Accepted:
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """`path` holds the services whose requests suffer, and `routes` the entry routes that do."""
+    """`path` holds the services whose requests suffer, and `routes` the entry routes that do.
 
+    `trigger`, `causes` and `planted` come from running the world without each change.
+    """
+
+    id: str
     name: str
     component: str
     role: str
@@ -167,11 +193,17 @@ class Fault:
     routes: tuple[str, ...]
     path: tuple[str, ...]
     details: Mapping[str, Any]
-    twist: str
+    course: str
     # When its cause was put in place: `start`, unless that lay dormant.
     planted: int
     # When a creeping fault came to full strength.
     worsened: int | None
+    # The ids of the changes without which it does not happen.
+    causes: tuple[str, ...] = ()
+
+    @property
+    def twist(self) -> str:
+        return self.course
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,14 +218,23 @@ class Injection:
     start: int
 
 
+type Record = Change | Decoy | SilentFailure | TelemetryDefect | Fault | Injection
+
+
 @dataclass(frozen=True, slots=True)
 class Truth:
+    system: str
     scenario: str
     seed: int
     draw: int
     start: int
     now: int
     entry_service: str
+    # The entry route that the business lives by, and the service that coordinates it.
+    key_route: str
+    key_service: str
+    vocabulary: Mapping[str, Any]
+    jobs: Mapping[str, str]
     names: Mapping[str, str]
     namespace: str
     zones: tuple[str, ...]
@@ -201,19 +242,30 @@ class Truth:
     topic: str
     peak_hour: int
     trace_sample_ratio: float
-    topology: Mapping[str, Component]
+    topology: Mapping[str, ComponentTruth]
     changes: tuple[Change, ...]
     decoys: tuple[Decoy, ...]
     gaps: tuple[Gap, ...]
     restarts: tuple[PodRestart, ...]
     faults: tuple[Fault, ...]
     injections: tuple[Injection, ...]
-    flaws: Mapping[str, Flaw]
-    lapses: tuple[Lapse, ...]
+    telemetry_defects: Mapping[str, TelemetryDefect]
+    silent_failures: tuple[SilentFailure, ...]
     # Every component and zone, in alphabetical order, with its kind; and their other spellings.
     suspects: Mapping[str, str]
     aliases: Mapping[str, str]
 
+    @property
+    def flaws(self) -> Mapping[str, TelemetryDefect]:
+        return self.telemetry_defects
+
+    @property
+    def lapses(self) -> tuple[SilentFailure, ...]:
+        return self.silent_failures
+
     def as_data(self) -> dict[str, Any]:
-        data: dict[str, Any] = orjson.loads(orjson.dumps(asdict(self)))
-        return data
+        """Task files of format 1 read `flaws`, `lapses` and a fault's `twist`, so those are keys too."""
+        data: dict[str, Any] = orjson.loads(orjson.dumps(self))
+        for fault in data["faults"]:
+            fault["twist"] = fault["course"]
+        return data | {"flaws": data["telemetry_defects"], "lapses": data["silent_failures"]}

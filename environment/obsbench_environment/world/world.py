@@ -1,4 +1,4 @@
-"""A world: its truth at once, and each signal when it is first wanted."""
+"""A world: a system, a timeline, and what follows from them, each worked out when it is first wanted."""
 
 import os
 from collections.abc import Callable
@@ -12,38 +12,62 @@ import pyarrow as pa
 from ..wire import Request
 from .account import truth_of
 from .digest import digest_of
-from .logs import build_logs
-from .metrics import build_metrics
-from .scenarios import set_stage
-from .simulation import Simulation
-from .site import Site
+from .load.load import Load
+from .requests.attempts import Requests
+from .requests.simulation import simulate
+from .signals.logs import build_logs
+from .signals.metrics import build_metrics
+from .signals.traces import build_traces
+from .sizes import following_period
+from .stage import Stage
 from .starting_grafana import setup_requests
+from .system import System
 from .telemetry import Logs, Metrics, Traces
-from .traces import build_traces
-
-MAX_SEED = 2**63
-MAX_SCALE = 20
+from .timeline.events import Event, Timeline
+from .timeline.period import Period
+from .timeline.scenarios import find_scenario, play_out
+from .truth import Truth
 
 
 class World:
-    """A function of its four arguments. Threads may share it."""
+    """A function of its system and its timeline. Threads may share it."""
 
-    def __init__(self, scenario: str, seed: int, draw: int = 0, scale: int = 1) -> None:
-        for name, value, low, high in (
-            ("seed", seed, 0, MAX_SEED),
-            ("draw", draw, 0, MAX_SEED),
-            ("scale", scale, 1, MAX_SCALE),
-        ):
-            if type(value) is not int or not low <= value <= high:
-                raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
-        self._stage = set_stage(Site(seed, scale), scenario, draw)
-        self.truth = truth_of(self._stage)
-        self.start = self.truth.start
-        self.now = self.truth.now
+    def __init__(self, system: System, timeline: Timeline, like: Load | None = None) -> None:
+        """The load of a world that it is `like` saves work, and changes nothing."""
+        self.system, self.timeline = system, timeline
+        self.start, self.now = timeline.period.start, timeline.period.now
+        self._like = like
         self._lock = RLock()
-        self._simulation: Simulation | None = None
-        self._signals: dict[Callable[[Simulation], Any], Any] = {}
-        self._digest = ""
+        self._requests: Requests | None = None
+        self._made: dict[object, Any] = {}
+
+    @classmethod
+    def of_scenario(
+        cls, system: System, period: Period, scenario: str, draw: int, earlier: tuple[Event, ...] = ()
+    ) -> "World":
+        key = (system.seed, scenario, draw, system.name, period.start)
+        return cls(system, play_out(Stage(system, period, key, earlier), find_scenario(scenario)))
+
+    def without(self, *events: str) -> "World":
+        """As if these events of the timeline had not happened. All noise stays as it is."""
+        return World(self.system, self.timeline.without(*events), self.load)
+
+    def with_capacity(self, role: str, **limits: Any) -> "World":
+        """With other values in one component's `Capacity`."""
+        return World(self.system.with_capacity(role, **limits), self.timeline)
+
+    def following(self, hours: int, scenario: str = "healthy", draw: int = 0) -> "World":
+        """The hours after `now`. Versions, and faults that have not ended, carry over."""
+        period = following_period(self.system, self.timeline.period, hours)
+        return World.of_scenario(self.system, period, scenario, draw, self.timeline.lasting_events())
+
+    @property
+    def load(self) -> Load:
+        return self._once("load", lambda: Load(self.system, self.timeline, self._like))
+
+    @property
+    def truth(self) -> Truth:
+        return self._once("truth", lambda: truth_of(self.load))
 
     @property
     def metrics(self) -> Metrics:
@@ -60,26 +84,28 @@ class World:
     @property
     def grafana_setup(self) -> list[Request]:
         """The calls that give a fresh Grafana its starting state, in order."""
-        return setup_requests(self.truth)
+        return setup_requests(self.system, self.timeline)
 
     def digest(self) -> str:
-        with self._lock:
-            self._digest = self._digest or digest_of(self.metrics, self.logs, self.traces, self.grafana_setup)
-            return self._digest
+        return self._once("digest", lambda: digest_of(self.metrics, self.logs, self.traces, self.grafana_setup))
 
-    def _signal[T](self, build: Callable[[Simulation], T]) -> T:
-        if build not in self._signals:
+    def _once[T](self, name: object, make: Callable[[], T]) -> T:
+        if name not in self._made:
             with self._lock:
-                if build not in self._signals:
-                    _builder().submit(self._build, build).result()
-        return cast(T, self._signals[build])
+                if name not in self._made:
+                    self._made[name] = make()
+        return cast(T, self._made[name])
 
-    def _build(self, build: Callable[[Simulation], Any]) -> None:
-        self._simulation = self._simulation or Simulation(self._stage)
-        self._signals[build] = build(self._simulation)
-        if len(self._signals) == 3:
-            self._simulation = None
+    def _signal[T](self, build: Callable[[Requests], T]) -> T:
+        return self._once(build, lambda: _builder().submit(self._build, build, self.load).result())
+
+    def _build[T](self, build: Callable[[Requests], T], load: Load) -> T:
+        self._requests = self._requests or simulate(load)
+        signal = build(self._requests)
+        if {build_metrics, build_logs, build_traces} <= {build, *self._made}:
+            self._requests = None
             pa.system_memory_pool().release_unused()  # numpy's too, which uses the same allocator
+        return signal
 
 
 @cache

@@ -1,28 +1,22 @@
 """One zone's network loses packets. Calls into it are late or lost, though its servers are quick."""
 
-from ..effects import Block, Failure, Level, Wait, Where
-from ..stage import MINUTE, Stage
-from ..topology import ROLES
-
-_LOST = Failure(504, "dial_error", "dial tcp: i/o timeout")
+from ..effects import Adjust, Where
+from ..stage import Stage
+from ..timeline.period import MINUTE
 
 
 def inject(stage: Stage) -> None:
-    zone = stage.dice.pick(stage.site.zones)
-    when = stage.window(ramp=MINUTE, recovers=0.3)
-    seconds = stage.dice.between(0.45, 0.65)
-    inside = [Where(key, zone=zone) for key, role in ROLES.items() if "metrics" not in role.lacks]
-    stage.add(*(Level(where, when, "retransmits", 60) for where in inside))
-    called = [where for where in inside if where.target != "gateway" and ROLES[where.target].kind != "worker"]
-    for where in called:
-        stage.add(Wait(where, when, seconds, 0.8), Block(where, when, _LOST, 0.05, seconds=0.75))
+    system, zone = stage.system, stage.dice.pick(stage.system.zones)
+    when, loss = stage.window(ramp=MINUTE, recovers=0.3), stage.dice.between(0.16, 0.24)
+    ours = [role for role, component in system.components.items() if component.kind != "third-party"]
+    inside = [role for role in ours if any(pod.zone == zone for pod in stage.pods_at(role, when.start))]
+    stage.add(*(Adjust(Where(role, zone=zone), when, "packet_loss", loss) for role in ours))
     stage.report(
         when,
         component=zone,
         mechanism="network-degradation",
-        trigger="none",
         symptom="latency",
-        hit=[where for where in called if stage.pods_in(where)],
+        hit=[Where(role) for role in inside if system.graph.callers_of[role]],
         zone=zone,
-        added_seconds=seconds,
+        added_seconds=round(0.25 + 1.5 * loss, 3),
     )

@@ -1,45 +1,48 @@
-"""A cache stops holding its keys, and the reads swamp the database behind it."""
+"""A cache no longer holds its working set, and the reads that miss swamp the database behind it."""
 
-from dataclasses import replace
+from ..effects import Adjust, When, Where
+from ..stage import Stage
+from ..timeline.period import MINUTE
 
-from ..effects import Level, Miss, Slow, When, Where
-from ..stage import MINUTE, Stage
-
-# Each cache's reader, and the query that a miss costs.
-_CACHES = {"catalog_cache": ("catalog", "catalog_db.one"), "price_cache": ("pricing", "catalog_db.price")}
+# The database's CPU, against its limit: while it copes, and once it no longer does.
+_COPING, _SWAMPED = 0.8, 1.1
 
 
 def inject(stage: Stage) -> None:
-    cache = stage.victim(list(_CACHES))
-    reader, query = _CACHES[cache]
-    stage.claimed |= {reader, "catalog_db"}
-    when = stage.window(ramp=MINUTE)
-    configured = stage.dice.chance(0.5) and not stage.twist.name
+    reader, read, query = stage.choose(stage.find.cached_reads(), lambda ops: [op.role for op in ops])
+    system, cache, when = stage.system, stage.system.components[read.role], stage.window(ramp=MINUTE)
+    limit = system.components[query.role].capacity.cpu_limit
+    usual, by_misses = system.usual_utilisation(query.role), system.usual_cores(query.key) / limit
+
+    def miss_ratio(utilisation: float, traffic: float) -> float:
+        return read.miss * (1 + (utilisation / traffic - usual) / by_misses)
+
+    least, _ = stage.traffic_range(when.worsens or when.start, when.end)
+    miss = min(0.96, max(stage.dice.between(0.8, 0.9), miss_ratio(_SWAMPED, least)))
+    # What is not in the cache has dropped out of the database's memory too, and costs it more to find.
+    colder = max(1.0, miss_ratio(_SWAMPED, least) / miss)
+    phases = [(When(when.worsens or when.start, when.end, when.ramp), miss)]
+    if when.worsens:
+        _, most = stage.traffic_range(when.start, when.worsens)
+        phases.insert(0, (When(when.start, when.worsens), min(0.45, miss_ratio(_COPING, most))))
+    configured = stage.dice.chance(0.5) and not stage.course.name
     if configured:
-        stage.configure(cache, when)
-    else:
-        stage.add(
-            Level(Where(cache), When(when.start, when.end, when.ramp), "cache_memory", 0.998),
-            Level(Where(cache), when, "evictions", stage.dice.between(40, 120)),
-        )
-    # The database copes with a few times its usual reads, and queues only once nearly all fall on it.
-    swamped = replace(when, mild=when.mild / 25)
-    stage.add(
-        Miss(Where(cache), when, stage.dice.between(0.85, 0.95)),
-        Level(Where(cache), when, "keys", 0.06),
-        Slow(Where(query), swamped, stage.dice.between(0.55, 0.8)),
-        Slow(Where("catalog_db"), swamped, 0.12),
-        Level(Where("catalog_db"), when, "cpu", 0.93),
-        Level(Where("catalog_db"), when, "connections", 78),
-    )
+        stage.configure(cache.role, when)
+    for phase, ratio in phases:
+        held, start = (1 - ratio) / (1 - read.miss), When(phase.start, phase.end)
+        if configured:
+            stage.add(Adjust(Where(cache.role), start, "cache_size", round(cache.demand.working_set * held)))
+        else:
+            stage.add(Adjust(Where(cache.role), start, "working_set", round(cache.capacity.cache_size / held)))
+    stage.add(Adjust(Where(query.key), phases[-1][0], "follow_up", times=colder))
     stage.report(
         when,
         # With no change to point at, the service that fills the cache is as fair an answer.
-        component=cache if configured else (cache, reader),
+        component=cache.role if configured else (cache.role, reader.role),
         mechanism="cache-misses",
-        trigger="config-change" if configured else "none",
         symptom="latency",
-        hit=[Where(query)],
-        reader=stage.names[reader],
-        database=stage.names["catalog_db"],
+        hit=[Where(query.key)],
+        reader=stage.names[reader.role],
+        database=stage.names[query.role],
+        statement=query.statement,
     )

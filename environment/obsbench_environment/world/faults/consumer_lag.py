@@ -1,25 +1,23 @@
 """After a change, a worker handles messages more slowly than they arrive."""
 
-from ..effects import Backlog, Slow, When, Where
-from ..stage import MINUTE, Stage
-from ..topology import WORKERS
+from ..effects import Slow, Where
+from ..stage import Stage
+from ..timeline.period import MINUTE
 
 
 def inject(stage: Stage) -> None:
-    site, role = stage.site, stage.victim(WORKERS)
+    system, role = stage.system, stage.victim(stage.system.roles("worker"))
     when = stage.window(recovers=0)
-    trigger = "config-change" if stage.twist.name else stage.dice.pick(("deploy", "config-change"))
-    change = stage.deploy(role, when) if trigger == "deploy" else stage.configure(role, when)
-    speed = stage.dice.between(0.35, 0.55)
-    arriving = site.requests_per_second * site.route_shares["gateway.checkout"]
-    seconds = round(site.replicas[role] / (arriving * speed), 1)
-    slowed = When(when.start + 90)
-    stage.add(Backlog(role, slowed, speed), Slow(Where(role), slowed, seconds))
+    deployed = stage.dice.chance(0.5) and not stage.course.name
+    change = stage.deploy(role, when) if deployed else stage.configure(role, when)
+    least, _ = stage.traffic_range(when.start, None)
+    # Even a pod with one partition handles only about half of what arrives there.
+    seconds = round(system.partitions / (system.graph.rate_of(role) * least * stage.dice.between(0.5, 0.65)), 1)
+    stage.add(Slow(Where(role), when, seconds))
     stage.report(
         when,
         component=role,
         mechanism=("slow-consumer", "slow-code"),
-        trigger=trigger,
         symptom="backlog",
         hit=[Where(role)],
         visible_after=12 * MINUTE,

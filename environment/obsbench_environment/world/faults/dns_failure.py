@@ -2,27 +2,21 @@
 
 from ..effects import Block, Failure, Where
 from ..stage import Stage
-from ..topology import ROLES
-
-_CALLED = {
-    "checkout": "shipping",
-    "search": "inventory",
-    "cart": "pricing",
-    "payments": "payment_provider",
-    "shipping": "carrier",
-}
 
 
 def inject(stage: Stage) -> None:
-    caller = stage.victim(list(_CALLED))
-    called = stage.victim([_CALLED[caller]])
+    components = stage.system.components
+    links = stage.find.links(
+        lambda link: components[link.called].kind in ("service", "third-party"), "a busy call by name", failing=True
+    )
+    caller, called = stage.choose(list(dict.fromkeys((link.caller, link.called) for link in links)), list)
     when = stage.window(recovers=0.3)
-    host, outside = stage.site.host(called), ROLES[called].kind == "third-party"
+    host, outside = stage.system.address(called), components[called].kind == "third-party"
     if outside:
         failure, share = Failure(503, "dial_error", f"lookup {host}: server misbehaving"), 0.65
     else:
         stage.configure(caller, when)
-        host = host.replace(".svc", "-v2.svc")
+        host = host.removesuffix(".svc") + "-v2.svc"
         failure, share = Failure(503, "dial_error", f"lookup {host}: no such host"), 1.0
     calls = Where(called, caller=caller)
     stage.add(Block(calls, when, failure, share, seconds=0.02))
@@ -31,7 +25,6 @@ def inject(stage: Stage) -> None:
         # Telemetry cannot tell the provider's name servers from the caller's resolver.
         component=(called, caller) if outside else caller,
         mechanism="dns-failure",
-        trigger="none" if outside else "config-change",
         symptom="errors",
         hit=[calls],
         host=host,

@@ -7,7 +7,11 @@ _HANDSHAKE = Failure(503, "tls_error", "TLS handshake failed: certificate verify
 
 
 def inject(stage: Stage) -> None:
-    role = stage.victim(("payments", "inventory", "pricing", "payment_provider", "carrier"))
+    components = stage.system.components
+    links = stage.find.links(
+        lambda link: components[link.called].certificate is not None, "a busy call over TLS", failing=True
+    )
+    role = stage.victim(list(dict.fromkeys(link.called for link in links)))
     when = stage.window(recovers=0.3)
     stage.add(
         CertificateExpiry(role, when.start, when.end), Block(Where(role), when, _HANDSHAKE, seconds=0.012)
@@ -16,10 +20,9 @@ def inject(stage: Stage) -> None:
         when,
         component=role,
         mechanism="expired-certificate",
-        trigger="none",
         symptom="errors",
         hit=[Where(role)],
-        host=stage.site.host(role),
+        host=stage.system.address(role),
         error_type=_HANDSHAKE.kind,
         message=_HANDSHAKE.message,
     )

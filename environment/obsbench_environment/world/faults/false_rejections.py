@@ -2,42 +2,37 @@
 
 from typing import Any
 
-from ..background import everyday_failure
-from ..effects import Fail, When, Where
-from ..stage import MINUTE, Stage, role_of
-
-_REJECTIONS = {
-    "checkout.place": "invalid_address",
-    "search.query": "QuerySyntaxError",
-    "cart.add": "ValidationError",
-    "catalog.get": "not_found",
-}
-# One request in six comes from it.
-CLIENT = "shop-android/5.9"
+from ..effects import Fail, Failure, When, Where
+from ..stage import Stage
+from ..system import Operation
+from ..timeline.period import MINUTE
 
 
-def reject(stage: Stage, op: str, when: When, version: str = "") -> int:
-    """Gives the status."""
-    failure = everyday_failure(_REJECTIONS[op])
-    stage.add(Fail(Where(op, version=version, client=CLIENT), when, failure))
-    return failure.status
+def rejected_client(stage: Stage) -> str:
+    """One request in six comes from it."""
+    return stage.system.vocabulary.clients[1]
+
+
+def reject(stage: Stage, op: Operation, failure: Failure, when: When) -> None:
+    stage.add(Fail(Where(op.key, client=rejected_client(stage)), when, failure))
 
 
 def inject(stage: Stage) -> None:
-    op = stage.victim(list(_REJECTIONS))
-    role, when = role_of(op), stage.window(recovers=0, min_age=90 * MINUTE)
-    version = stage.deploy(role, when) if stage.dice.chance(0.5) else ""
-    cause: dict[str, Any] = {"version": version} if version else {"flag": stage.flip_flag(role, when)}
-    status = reject(stage, op, when, version)
+    op, failure = stage.choose(stage.find.rejecting(), lambda place: [place[0].role])
+    when = stage.window(recovers=0, min_age=90 * MINUTE)
+    deployed = stage.dice.chance(0.5)
+    cause: dict[str, Any] = (
+        {"version": stage.deploy(op.role, when)} if deployed else {"flag": stage.flip_flag(op.role, when)}
+    )
+    reject(stage, op, failure, when)
     stage.report(
         when,
-        component=role,
+        component=op.role,
         mechanism="code-error",
-        trigger="deploy" if version else "feature-flag",
         symptom="rejections",
-        hit=[Where(op, caller="gateway")],
+        hit=[Where(op.key, caller=stage.system.entry)],
         visible_after=15 * MINUTE,
-        client=CLIENT,
-        status=status,
+        client=rejected_client(stage),
+        status=failure.status,
         **cause,
     )

@@ -1,34 +1,35 @@
 """A volume fills within half an hour. From then on writes fail, while reads still work."""
 
-from ..effects import Fail, Failure, Level, When, Where
-from ..stage import MINUTE, Stage
+from dataclasses import replace
 
-_POSTGRES = Failure(500, "53100", 'could not extend file "base/16384/24576": wrote only 4096 of 8192 bytes')
-_KAFKA = Failure(500, "KAFKA_STORAGE_ERROR", "the broker could not append to its log")
-_WRITES = {
-    "orders_db": ("orders", _POSTGRES, ("orders_db.insert", "orders_db.update")),
-    "inventory_db": ("inventory", _POSTGRES, ("inventory_db.reserve",)),
-    "broker": ("orders", _KAFKA, ("broker.publish",)),
-}
+from ..effects import Adjust, Where
+from ..load.failures import DISK_FULL
+from ..stage import Stage
+from ..timeline.period import MINUTE
 
 
 def inject(stage: Stage) -> None:
-    role = stage.victim(list(_WRITES))
-    caller, failure, writes = _WRITES[role]
-    stage.claimed.add(caller)
+    components = stage.system.components
+    links = stage.find.links(
+        lambda link: link.target.writes and bool(components[link.called].device), "a busy write", failing=True
+    )
+    link = stage.choose(links, lambda link: [link.called, link.caller])
+    store, failure = components[link.called], DISK_FULL[components[link.called].technology]
     when = stage.window(ramp=stage.dice.integer(18 * MINUTE, 30 * MINUTE), min_age=75 * MINUTE)
-    full = When(when.start + when.ramp, when.end)
-    stage.add(Level(Where(role), when, "disk", 1.0), *(Fail(Where(op), full, failure, 0.9) for op in writes))
+    period, full = stage.period, when.start + when.ramp
+    used = store.demand.disk + store.demand.disk_growth * (period.start + full - period.origin)
+    # It would go on growing if there were room.
+    growing = replace(when, ramp=2 * when.ramp)
+    stage.add(Adjust(Where(store.role), growing, "extra_disk", round(2 * (store.capacity.disk_size - used))))
     stage.report(
         when,
-        component=role,
+        component=store.role,
         mechanism="disk-full",
-        trigger="none",
         symptom="errors",
-        hit=[Where(op) for op in writes],
-        volume=f"data-{stage.names[role]}-0",
-        full_at=stage.epoch(full.start),
-        caller=stage.names[caller],
+        hit=[Where(op.key) for op in stage.system.graph.ops_of[store.role] if op.writes],
+        volume=f"data-{store.name}-0",
+        full_at=period.epoch(-(-full // period.step) * period.step),
+        caller=stage.names[link.caller],
         error_type=failure.kind,
         message=failure.message,
     )

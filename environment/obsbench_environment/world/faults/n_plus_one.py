@@ -2,35 +2,28 @@
 
 from typing import Any
 
-from ..effects import ExtraCalls, Level, Where
-from ..stage import MINUTE, Stage, role_of
-from ..topology import OPS
-
-_QUERIES = {"orders.list": "orders_db.lines", "catalog.list": "catalog_db.one"}
+from ..effects import ExtraCalls, Where
+from ..stage import Stage
+from ..system import role_of
+from ..timeline.period import MINUTE
 
 
 def inject(stage: Stage) -> None:
-    op = stage.victim(list(_QUERIES))
-    role, query = role_of(op), OPS[stage.victim([_QUERIES[op]])]
-    when = stage.window()
-    trigger = "feature-flag" if stage.twist.name else stage.dice.pick(("deploy", "deploy", "feature-flag"))
+    _, op = stage.choose(stage.find.listings(), lambda listing: [listing[1].role, role_of(listing[1].calls[0].op)])
+    reads = (one for one in stage.system.graph.ops_of[role_of(op.calls[0].op)] if not one.writes)
+    query, when = min(reads, key=lambda one: one.ms), stage.window()
+    deployed = stage.dice.chance(2 / 3) and not stage.course.name
     cause: dict[str, Any] = (
-        {"version": stage.deploy(role, when)}
-        if trigger == "deploy"
-        else {"flag": stage.flip_flag(role, when)}
+        {"version": stage.deploy(op.role, when)} if deployed else {"flag": stage.flip_flag(op.role, when)}
     )
     times = stage.dice.integer(45, 75)
-    stage.add(
-        ExtraCalls(Where(op, version=cause.get("version", "")), when, query.key, times),
-        Level(Where(query.role), when, "cpu", stage.dice.between(0.55, 0.65)),
-    )
+    stage.add(ExtraCalls(Where(op.key), when, query.key, times))
     stage.report(
         when,
-        component=role,
+        component=op.role,
         mechanism="n-plus-one",
-        trigger=trigger,
         symptom="latency",
-        hit=[Where(op)],
+        hit=[Where(op.key)],
         visible_after=10 * MINUTE,
         database=stage.names[query.role],
         statement=query.statement,

@@ -1,37 +1,25 @@
 """One statement gets a bad plan and scans its table."""
 
-from ..effects import Level, Slow, Where
-from ..stage import MINUTE, Stage
-from ..topology import OPS
-
-_CALLERS = {
-    "catalog_db.page": "catalog",
-    "orders_db.history": "orders",
-    "inventory_db.level": "inventory",
-    "inventory_db.reserve": "inventory",
-}
+from ..effects import Adjust, Where
+from ..stage import Stage
+from ..timeline.period import MINUTE
 
 
 def inject(stage: Stage) -> None:
-    op = OPS[stage.victim(list(_CALLERS))]
-    caller = stage.victim([_CALLERS[op.key]])
-    when = stage.window(ramp=2 * MINUTE)
-    seconds = stage.dice.around(0.7, 1.5)
-    stage.add(
-        Slow(Where(op.key), when, seconds),
-        Level(Where(op.role), when, "cpu", stage.dice.between(0.65, 0.78)),
-        Level(Where(op.role), when, "rows_per_query", stage.dice.between(40_000, 90_000)),
-    )
+    links = [link for link in stage.find.queries() if link.target.method != "INSERT"]
+    link = stage.choose(links, lambda link: [link.called, link.caller])
+    op, when, seconds = link.target, stage.window(ramp=2 * MINUTE), stage.dice.around(0.7, 1.5)
+    work = stage.work_that_takes(op.key, seconds, when)
+    stage.add(Adjust(Where(op.key), when, "work", plus=round(work / op.mean_seconds, 3)))
     stage.report(
         when,
         component=op.role,
         mechanism="slow-query",
-        trigger="none",
         symptom="latency",
         hit=[Where(op.key)],
         statement=op.statement,
         table=op.route,
         span_name=f"{op.method} {op.route}",
-        caller=stage.names[caller],
+        caller=stage.names[link.caller],
         added_seconds=seconds,
     )

@@ -1,29 +1,28 @@
-"""A provider starts to refuse a share of the calls, though their number has not changed."""
+"""A provider cuts its quota below the usual rate of calls, and refuses those that pass it."""
 
-from ..effects import Fail, Failure, Where
+from ..effects import Adjust, When, Where
+from ..load.failures import OVER_QUOTA
 from ..stage import Stage
-
-# Each provider's caller, and the share to refuse: shipping retries once, which hides some.
-_PROVIDERS = {"payment_provider": ("payments", 0.3, 0.5), "carrier": ("shipping", 0.55, 0.7)}
-_REFUSED = Failure(429, "http_429", "429 Too Many Requests")
 
 
 def inject(stage: Stage) -> None:
-    provider = stage.victim(list(_PROVIDERS))
-    caller, low, high = _PROVIDERS[provider]
-    stage.claimed.add(caller)
-    when = stage.window(recovers=0.3)
-    share = stage.dice.between(low, high)
-    stage.add(Fail(Where(provider), when, _REFUSED, share))
+    link = stage.choose(stage.find.outside_calls(), lambda link: [link.called, link.caller])
+    when, rate = stage.window(recovers=0.3), stage.system.graph.rate_of(link.called) * stage.system.weight
+    # A retry hides some of the refusals.
+    share = stage.dice.between(0.5, 0.62) if link.call.retries else stage.dice.between(0.27, 0.45)
+    phases = [(When(when.start, when.worsens), share * when.mild)] * bool(when.worsens)
+    for phase, refused in (*phases, (When(when.worsens or when.start, when.end), share)):
+        least, _ = stage.traffic_range(phase.start, phase.end)
+        attempts = sum(refused**retry for retry in range(link.call.retries + 1))
+        stage.add(Adjust(Where(link.called), phase, "quota", round(rate * least * attempts * (1 - refused), 6)))
     stage.report(
         when,
-        component=provider,
+        component=link.called,
         mechanism="rate-limiting",
-        trigger="none",
         symptom="errors",
-        hit=[Where(provider)],
-        caller=stage.names[caller],
-        error_type=_REFUSED.kind,
-        message=_REFUSED.message,
+        hit=[Where(link.called)],
+        caller=stage.names[link.caller],
+        error_type=OVER_QUOTA.kind,
+        message=OVER_QUOTA.message,
         share=share,
     )

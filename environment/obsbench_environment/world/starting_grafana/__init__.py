@@ -1,12 +1,15 @@
 """What a team left in Grafana over the years: folders, dashboards, alert rules and annotations.
 
-Only the annotations depend on the scenario. The rest depends on the seed's names alone.
+Only the annotations depend on the scenario. The rest depends on the system alone.
 """
 
 from ...wire import Request
-from ..truth import Truth
-from .alerting import CONTACT_POINTS, INJECTION_RULE, alert_rules
+from ..system import System
+from ..timeline.events import Timeline
+from ..truth import Change, TelemetryDefect
+from .alerting import INJECTION_RULE, alert_rules, contact_points
 from .dashboards import INJECTION_DASHBOARD, dashboards
+from .landmarks import Landmarks
 
 __all__ = ["INJECTION_DASHBOARD", "INJECTION_RULE", "setup_requests"]
 
@@ -19,25 +22,27 @@ _TAGS = {
 }
 
 
-def setup_requests(truth: Truth) -> list[Request]:
+def setup_requests(system: System, timeline: Timeline) -> list[Request]:
+    landmarks, start = Landmarks.of(system, timeline.period.tick), timeline.period.start
     bodies: list[tuple[str, object]] = [
         *(("/api/folders", {"uid": uid, "title": title}) for uid, title in _FOLDERS.items()),
         *(
             ("/api/dashboards/db", {"dashboard": dashboard, "folderUid": folder, "message": "Initial import"})
-            for folder, dashboard in dashboards(truth.names)
+            for folder, dashboard in dashboards(landmarks)
         ),
-        *(("/api/v1/provisioning/contact-points", point) for point in CONTACT_POINTS),
-        *(("/api/v1/provisioning/alert-rules", rule) for rule in alert_rules(truth.names)),
+        *(("/api/v1/provisioning/contact-points", point) for point in contact_points(landmarks)),
+        *(("/api/v1/provisioning/alert-rules", rule) for rule in alert_rules(landmarks)),
     ]
-    for change in (change for change in truth.changes if change.announced):
+    changes = sorted(timeline.records(Change), key=lambda change: change.time)
+    for change in (change for change in changes if change.announced and change.time >= start):
         subject = change.value if change.kind == "scheduled-job" else change.component
         times = {"time": change.time * 1000, "timeEnd": (change.end or change.time) * 1000}
         bodies.append(
             ("/api/annotations", {**times, "tags": [_TAGS[change.kind], subject], "text": change.text})
         )
-    for flaw in (flaw for flaw in truth.flaws.values() if flaw.note):
-        times = {"time": flaw.start * 1000, "timeEnd": flaw.start * 1000}
-        bodies.append(("/api/annotations", {**times, "tags": ["observability"], "text": flaw.note}))
+    for defect in (defect for defect in timeline.records(TelemetryDefect) if defect.note):
+        times = {"time": defect.start * 1000, "timeEnd": defect.start * 1000}
+        bodies.append(("/api/annotations", {**times, "tags": ["observability"], "text": defect.note}))
     requests = [Request.with_json("POST", path, body) for path, body in bodies]
     # Without this header, Grafana locks what the provisioning API made against its other APIs.
     return [

@@ -1,26 +1,29 @@
 """The alert rules and contact points that exist at the start."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from .dashboards import error_ratio, p95
+from .landmarks import Landmarks
 
 INJECTION_RULE = ("edge-error-ratio", "Edge 5xx ratio")
 
-# Hosts under .invalid never resolve, so a real Grafana's notifications go nowhere.
-CONTACT_POINTS = [
-    {"uid": f"cp-{name}", "name": name, "type": kind, "settings": settings, "disableResolveMessage": False}
-    for name, kind, settings in (
-        ("oncall-pager", "webhook", {"url": "https://pager.shop.invalid/hooks/oncall"}),
-        ("platform-email", "email", {"addresses": "platform@shop.invalid"}),
-        ("purchase-chat", "webhook", {"url": "https://chat.shop.invalid/hooks/purchase"}),
-    )
-]
+
+def contact_points(landmarks: Landmarks) -> list[dict[str, Any]]:
+    # Hosts under .invalid never resolve, so a real Grafana's notifications go nowhere.
+    domain, team = f"{landmarks.namespace}.invalid", landmarks.key.team
+    return [
+        {"uid": f"cp-{name}", "name": name, "type": kind, "settings": settings, "disableResolveMessage": False}
+        for name, kind, settings in (
+            ("oncall-pager", "webhook", {"url": f"https://pager.{domain}/hooks/oncall"}),
+            ("platform-email", "email", {"addresses": f"platform@{domain}"}),
+            (f"{team}-chat", "webhook", {"url": f"https://chat.{domain}/hooks/{team}"}),
+        )
+    ]
 
 
-def alert_rules(names: Mapping[str, str]) -> list[dict[str, Any]]:
-    edge, checkout = f'job="{names["gateway"]}"', f'job="{names["checkout"]}"'
-    errors, latency = error_ratio(edge), p95(checkout, "le")
+def alert_rules(landmarks: Landmarks) -> list[dict[str, Any]]:
+    errors, latency = error_ratio(f'job="{landmarks.entry.name}"'), p95(f'job="{landmarks.key.name}"', "le")
+    step, payment, team = landmarks.words.key_step, landmarks.words.payment, landmarks.key.team
     disk = "kubelet_volume_stats_used_bytes / kubelet_volume_stats_capacity_bytes"
     lag = "sum by (consumergroup) (kafka_consumergroup_lag)"
     # The metric behind this rule was renamed long ago, and with no data it stays quiet.
@@ -28,14 +31,14 @@ def alert_rules(names: Mapping[str, str]) -> list[dict[str, Any]]:
     return [
         _rule(*INJECTION_RULE, "platform", "edge", errors, 0.05, "5m", "critical", "platform",
               "oncall-pager"),
-        _rule("checkout-latency", "Checkout p95 latency", "services", "purchase", latency, 2, "10m",
-              "warning", "purchase", "purchase-chat"),
-        _rule("payment-failures", "Payment failures", "services", "purchase", declined, 0.1, "5m", "critical",
-              "purchase", "oncall-pager") | {"noDataState": "OK"},
+        _rule(f"{step.lower()}-latency", f"{step} p95 latency", "services", team, latency, 2, "10m",
+              "warning", team, f"{team}-chat"),
+        _rule(f"{payment.lower()}-failures", f"{payment} failures", "services", team, declined, 0.1, "5m",
+              "critical", team, "oncall-pager") | {"noDataState": "OK"},
         _rule("volume-almost-full", "Volume almost full", "data", "storage", disk, 0.9, "15m", "warning",
               "platform", "platform-email"),
-        _rule("consumer-lag", "Consumer lag", "data", "queues", lag, 100, "10m", "warning", "logistics",
-              "platform-email") | {"isPaused": True},
+        _rule("consumer-lag", "Consumer lag", "data", "queues", lag, 100, "10m", "warning",
+              landmarks.consumer.team, "platform-email") | {"isPaused": True},
     ]  # fmt: skip
 
 

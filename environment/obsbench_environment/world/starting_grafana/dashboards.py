@@ -1,7 +1,8 @@
 """The dashboards that exist at the start. Two are stale or misleading, as their docstrings say."""
 
-from collections.abc import Mapping
 from typing import Any
+
+from .landmarks import Landmarks
 
 type Json = dict[str, Any]
 
@@ -10,34 +11,34 @@ INJECTION_DASHBOARD = ("edge-overview", "Edge overview")
 _RATE = "[$__rate_interval]"
 _NOTES = """\
 ## What we collect
-- Metrics count every request, and are scraped every 30 s. Libraries differ in names and units.
+- Metrics count every request, and are scraped every {seconds} s. Libraries differ in names and units.
 - Traces are a sample of 1 request in 8, decided at the edge.
-- Logs hold every warning and error, the whole access log of {gateway}, and every charge of {payments}. \
+- Logs hold every warning and error, the whole access log of {entry}, and every charge of {payer}. \
 Other services log a successful request only when its trace is sampled.
 - Deploys, config revisions, flag switches and jobs are annotations, tagged `deploy`, `config`, \
 `feature-flag` and `job`.
 """
 
 
-def dashboards(names: Mapping[str, str]) -> list[tuple[str, Json]]:
+def dashboards(landmarks: Landmarks) -> list[tuple[str, Json]]:
     """Each with its folder's uid."""
     return [
-        ("platform", _edge(names)),
+        ("platform", _edge(landmarks)),
         ("platform", _pods()),
         ("services", _http_services()),
-        ("services", _checkout(names)),
+        ("services", _funnel(landmarks)),
         ("data", _postgres()),
         ("data", _caches_and_queues()),
-        ("archive", _old_payments(names)),
+        ("archive", _old_payments(landmarks)),
     ]
 
 
-def _edge(names: Mapping[str, str]) -> Json:
-    job = f'job="{names["gateway"]}"'
+def _edge(landmarks: Landmarks) -> Json:
+    job = f'job="{landmarks.entry.name}"'
     notes = {
         "type": "text",
         "title": "Notes",
-        "options": {"mode": "markdown", "content": _NOTES.format(**names)},
+        "options": {"mode": "markdown", "content": _NOTES.format(entry=landmarks.entry.name, payer=landmarks.payer.name, seconds=landmarks.scrape_seconds)},
     }
     panels = [
         _graph(
@@ -51,7 +52,7 @@ def _edge(names: Mapping[str, str]) -> Json:
         _graph(
             "Requests by tenant", f"sum by (tenant) (rate(tenant_requests_total{_RATE}))", "reqps", "tenant"
         ),
-        _logs("Errors", f'{{service_name="{names["gateway"]}", log_type="error"}} | logfmt | level="error"'),
+        _logs("Errors", f'{{service_name="{landmarks.entry.name}", log_type="error"}} | logfmt | level="error"'),
         notes,
     ]
     return _dashboard(*INJECTION_DASHBOARD, ["edge", "oncall"], panels)
@@ -82,20 +83,21 @@ def _http_services() -> Json:
     return _dashboard("http-services", "HTTP services", ["services", "oncall"], panels, variables)
 
 
-def _checkout(names: Mapping[str, str]) -> Json:
-    """Misleading: its p95 is a mean, its error rate counts 4xx too, and its search latency is in ms."""
-    job = f'job="{names["checkout"]}"'
+def _funnel(landmarks: Landmarks) -> Json:
+    """Misleading: its p95 is a mean, its error rate counts 4xx too, and its lookup latency is in ms."""
+    job = f'job="{landmarks.key.name}"'
     seconds = "sum(rate(http_request_duration_seconds_{}{{" + job + "}}[5m]))"
-    search = f'sum by (le) (rate(api_request_latency_milliseconds_bucket{{job="{names["search"]}"}}[5m]))'
+    words = landmarks.words
+    lookup = f'sum by (le) (rate(api_request_latency_milliseconds_bucket{{job="{landmarks.lookup.name}"}}[5m]))'
     panels = [
         _graph(
-            "Orders per minute", f'60 * sum(rate(http_requests_total{{{job}, status="200"}}[5m]))', "short"
+            f"{words.transaction.capitalize()}s per minute", f'60 * sum(rate(http_requests_total{{{job}, status="200"}}[5m]))', "short"
         ),
-        _graph("Checkout p95", f"{seconds.format('sum')} / {seconds.format('count')}", "s"),
-        _graph("Checkout server errors", error_ratio(job).replace('=~"5.."', '!="200"'), "percentunit"),
-        _graph("Search p95", f"histogram_quantile(0.95, {search})", "s"),
+        _graph(f"{words.key_step} p95", f"{seconds.format('sum')} / {seconds.format('count')}", "s"),
+        _graph(f"{words.key_step} server errors", error_ratio(job).replace('=~"5.."', '!="200"'), "percentunit"),
+        _graph(f"{words.lookup} p95", f"histogram_quantile(0.95, {lookup})", "s"),
     ]
-    return _dashboard("purchase-funnel", "Purchase funnel", ["purchase", "business"], panels)
+    return _dashboard(f"{words.funnel.lower()}-funnel", f"{words.funnel} funnel", [landmarks.key.team, "business"], panels)
 
 
 def _pods() -> Json:
@@ -156,15 +158,16 @@ def _caches_and_queues() -> Json:
     return _dashboard("caches-queues", "Caches and queues", ["redis", "kafka"], panels)
 
 
-def _old_payments(names: Mapping[str, str]) -> Json:
+def _old_payments(landmarks: Landmarks) -> Json:
     """Stale: the service moved to another metrics library, so no panel has data."""
-    job = f'job="{names["payments"]}"'
+    job = f'job="{landmarks.payer.name}"'
     panels = [
         _graph("Requests", f"sum(rate(http_requests_total{{{job}}}[5m]))", "reqps"),
         _graph("p95 latency", p95(job, "le"), "s"),
         _graph("Provider failures", "sum(rate(payment_gateway_failures_total[5m]))", "ops"),
     ]
-    return _dashboard("payments-old", "Payments", ["purchase", "payments"], panels)
+    title = f"{landmarks.words.payment}s"
+    return _dashboard(f"{title.lower()}-old", title, [landmarks.payer.team, title.lower()], panels)
 
 
 def error_ratio(selector: str) -> str:

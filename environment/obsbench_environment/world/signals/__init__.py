@@ -1,0 +1,1 @@
+"""Metrics, logs and traces: three views of the same requests and the same load."""
