@@ -123,6 +123,9 @@ class Task(BaseModel):
     twin: Word | None = Field(
         None, description="For a `negative` task: the same request, with a real answer."
     )
+    system: Annotated[Literal["shop", "generated"], BeforeValidator(lambda word: str(word).lower())] = Field(
+        "shop", description="The shop, or a system that the seed generates."
+    )
     scenarios: Sequence[Word] = Field(min_length=1, description="The seed picks one.")
     vars: Annotated[Definitions, FEW] = Field({}, description="Values fixed when the instance is drawn.")
     setup: Annotated[Sequence[SetupCall], FEW] = Field(

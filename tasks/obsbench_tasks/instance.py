@@ -11,7 +11,7 @@ from obsbench_environment.gateway.datasources import Outage
 from obsbench_environment.plugins import PluginError
 from obsbench_environment.stack.embedded import EmbeddedStores, world_stores
 from obsbench_environment.stack.stack import Stack
-from obsbench_environment.world import MECHANISMS, TRIGGERS, World, scenario_names
+from obsbench_environment.world import MECHANISMS, TRIGGERS, World, on_system, scenario_names
 from obsbench_language.definitions import defined, filled
 from obsbench_language.errors import Location, Misplaced, MissingValue, TaskError, at, hint, placed
 from obsbench_language.filling import evaluate, names_in, render
@@ -74,7 +74,7 @@ class Instance(BaseModel):
 
 
 def scenario_of(task: Task, seed: int) -> str:
-    return stable_choice(task.scenarios, seed, task.id)
+    return on_system(task.system, stable_choice(task.scenarios, seed, task.id))
 
 
 def by_world(tasks: Iterable[Task], seed: int) -> list[Task]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from obsbench_environment.world.faults import registry
-from obsbench_environment.world.scenarios import scenarios
+from obsbench_environment.world.timeline.scenarios import scenarios
 from obsbench_language.errors import TaskError
 from obsbench_tasks.format import Task
 from obsbench_verifiers.checks import KINDS

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from obsbench.cli import app
 from obsbench_environment.docker.images import plan_images
 from obsbench_environment.plugins import PluginError, Plugins
-from obsbench_environment.world.scenarios import scenarios
+from obsbench_environment.world.timeline.scenarios import scenarios
 from tests.support import PACK, ROOT, clean_env
 
 
@@ -76,7 +76,7 @@ import json, sys
 from pathlib import Path
 from typer.testing import CliRunner
 from obsbench.cli import app
-from obsbench_environment.world.scenarios import scenarios
+from obsbench_environment.world.timeline.scenarios import scenarios
 from obsbench_tasks.catalog import select
 from obsbench_tasks.portability import require_no_plugins
 from obsbench_language.errors import TaskError

@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from .system import System
     from .world import World
 
-__all__ = ["MECHANISMS", "SYSTEMS", "TRIGGERS", "Truth", "World", "build_world", "on_system", "scenario_names"]
+__all__ = [
+    "MECHANISMS",
+    "SYSTEMS",
+    "TRIGGERS",
+    "Truth",
+    "World",
+    "build_world",
+    "on_system",
+    "scenario_names",
+]
 
 SYSTEMS = ("shop", "generated")
 
@@ -49,7 +58,9 @@ def build_world(
         if services is not None:
             sizes.whole_number("services", services, MIN_SERVICES, MAX_SERVICES)
             sizes.check_size(services, hours, scale)
-        system = shop(seed, scale) if (system, services) == ("shop", None) else generated(seed, services, scale)
+        system = (
+            shop(seed, scale) if (system, services) == ("shop", None) else generated(seed, services, scale)
+        )
     return World.of_scenario(*sizes.first_period(system, hours), scenario, draw)
 
 

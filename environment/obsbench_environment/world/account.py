@@ -37,11 +37,19 @@ def truth_of(load: Load) -> Truth:
     faults = tuple(map(causes.of_fault, lasting(Fault)))
     changes = (causes.of_change(change) for change in timeline.records(Change) if change.time >= period.start)
     owner = {pod.name: names[pod.role] for pod in load.fleet.pods}
-    restarts = [PodRestart(owner[r.pod], r.pod, period.start + r.time, r.reason) for r in load.restarts if r.pod in owner]
-    suspects = {one.name: one.kind for one in system.components.values()} | dict.fromkeys(system.zones, "zone")
+    restarts = [
+        PodRestart(owner[r.pod], r.pod, period.start + r.time, r.reason)
+        for r in load.restarts
+        if r.pod in owner
+    ]
+    suspects = {one.name: one.kind for one in system.components.values()} | dict.fromkeys(
+        system.zones, "zone"
+    )
     addresses = {system.address(role): name for role, name in names.items()}
     # The job that holds the locks, or the tenant that sends the flood.
-    stand_ins = {name: fault.component for fault in faults for name in fault.accepted.component if name not in suspects}
+    stand_ins = {
+        name: fault.component for fault in faults for name in fault.accepted.component if name not in suspects
+    }
     return Truth(
         system=system.name,
         scenario=scenario,

@@ -57,7 +57,13 @@ class Stage(ChangeLog):
         """Draws a fault's time. `recovers` is the chance that it is over by `now`."""
         course, length = self.course, self.period.length
         if course.smoulders:
-            return When(self.ago(9, min(16, length / HOUR - 1)), None, ramp, worsens=self.ago(1.25, 4), mild=course.mild)
+            return When(
+                self.ago(9, min(16, length / HOUR - 1)),
+                None,
+                ramp,
+                worsens=self.ago(1.25, 4),
+                mild=course.mild,
+            )
         if self.recovered:
             recovers, min_age = 1, max(min_age, ramp + 100 * MINUTE)
         if course.name:
@@ -80,7 +86,10 @@ class Stage(ChangeLog):
     def work_that_takes(self, target: str, seconds: float, when: When) -> float:
         """The CPU seconds that add `seconds` to each request of a role or an operation, as they queue."""
         system, role = self.system, role_of(target)
-        capacity, traffic = system.components[role].capacity, sum(self.traffic_range(when.worsens or when.start, when.end)) / 2
+        capacity, traffic = (
+            system.components[role].capacity,
+            sum(self.traffic_range(when.worsens or when.start, when.end)) / 2,
+        )
         rate = sum(path.rate for path in system.graph.paths_into(target)) * traffic / capacity.replicas
         free = 1 - system.usual_utilisation(role) * traffic
         return seconds * free / (1 + seconds * rate / capacity.cpu_limit)
@@ -103,7 +112,9 @@ class Stage(ChangeLog):
         self.record(SilentFailure(kind, self.names[role], *self._epochs(when), details))
 
     def telemetry_defect(self, kind: str, subject: str, start: int, note: str = "", **details: Any) -> None:
-        self.record(TelemetryDefect(kind, self.names.get(subject, subject), self.period.start + start, note, details))
+        self.record(
+            TelemetryDefect(kind, self.names.get(subject, subject), self.period.start + start, note, details)
+        )
 
     def report(
         self,
@@ -131,7 +142,12 @@ class Stage(ChangeLog):
         self.claimed.update(roles)
         components = tuple(self.names.get(role, role) for role in roles)
         graph, period = self.system.graph, self.period
-        paths = [path for where in hit for path in graph.paths_into(where.target) if where.caller in ("", path.caller)]
+        paths = [
+            path
+            for where in hit
+            for path in graph.paths_into(where.target)
+            if where.caller in ("", path.caller)
+        ]
         services = {op.role for path in paths for op in path.ops}
         start = period.start + when.start
         first_symptom = start + (when.ramp + VISIBLE_AFTER if visible_after is None else visible_after)
@@ -167,7 +183,9 @@ class Stage(ChangeLog):
         length, taken = self.period.length, [fault.start - self.period.start for fault in self.faults]
         for oldest in (5 * HOUR, 10 * HOUR, length - HOUR):
             starts = range(length - oldest, length - min_age, MINUTE)
-            if free := [start for start in starts if all(abs(start - one) > _APART + MINUTE for one in taken)]:
+            if free := [
+                start for start in starts if all(abs(start - one) > _APART + MINUTE for one in taken)
+            ]:
                 return self.dice.pick(free) + self.dice.integer(0, MINUTE - 1)
         raise NoCandidate(f"{length // HOUR} hours have no room for more than {len(taken)} faults")
 

@@ -87,7 +87,9 @@ class World:
         return setup_requests(self.system, self.timeline)
 
     def digest(self) -> str:
-        return self._once("digest", lambda: digest_of(self.metrics, self.logs, self.traces, self.grafana_setup))
+        return self._once(
+            "digest", lambda: digest_of(self.metrics, self.logs, self.traces, self.grafana_setup)
+        )
 
     def _once[T](self, name: object, make: Callable[[], T]) -> T:
         if name not in self._made:

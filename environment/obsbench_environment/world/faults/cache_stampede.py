@@ -15,26 +15,29 @@ def inject(stage: Stage) -> None:
     usual, by_misses = system.usual_utilisation(query.role), system.usual_cores(query.key) / limit
 
     def miss_ratio(utilisation: float, traffic: float) -> float:
+        """The one that takes the database there, if a miss costs what it usually does."""
         return read.miss * (1 + (utilisation / traffic - usual) / by_misses)
 
     least, _ = stage.traffic_range(when.worsens or when.start, when.end)
-    miss = min(0.96, max(stage.dice.between(0.8, 0.9), miss_ratio(_SWAMPED, least)))
-    # What is not in the cache has dropped out of the database's memory too, and costs it more to find.
-    colder = max(1.0, miss_ratio(_SWAMPED, least) / miss)
-    phases = [(When(when.worsens or when.start, when.end, when.ramp), miss)]
+    miss = stage.dice.between(0.82, 0.95)
+    # The new misses are for other rows than the usual ones, and cost the database more or less to find.
+    cost = round(miss_ratio(_SWAMPED, least) / miss, 4)
+    phases = [(When(when.worsens or when.start, when.end), miss)]
     if when.worsens:
         _, most = stage.traffic_range(when.start, when.worsens)
-        phases.insert(0, (When(when.start, when.worsens), min(0.45, miss_ratio(_COPING, most))))
+        phases.insert(0, (When(when.start, when.worsens), min(0.45, miss_ratio(_COPING, most) / cost)))
     configured = stage.dice.chance(0.5) and not stage.course.name
     if configured:
         stage.configure(cache.role, when)
     for phase, ratio in phases:
-        held, start = (1 - ratio) / (1 - read.miss), When(phase.start, phase.end)
+        held = (1 - ratio) / (1 - read.miss)
         if configured:
-            stage.add(Adjust(Where(cache.role), start, "cache_size", round(cache.demand.working_set * held)))
+            stage.add(Adjust(Where(cache.role), phase, "cache_size", round(cache.demand.working_set * held)))
         else:
-            stage.add(Adjust(Where(cache.role), start, "working_set", round(cache.capacity.cache_size / held)))
-    stage.add(Adjust(Where(query.key), phases[-1][0], "follow_up", times=colder))
+            stage.add(
+                Adjust(Where(cache.role), phase, "working_set", round(cache.capacity.cache_size / held))
+            )
+    stage.add(Adjust(Where(query.key), When(when.start, when.end), "follow_up", times=cost))
     stage.report(
         when,
         # With no change to point at, the service that fills the cache is as fair an answer.

@@ -12,7 +12,9 @@ def inject(stage: Stage) -> None:
     change = stage.deploy(role, when) if deployed else stage.configure(role, when)
     least, _ = stage.traffic_range(when.start, None)
     # Even a pod with one partition handles only about half of what arrives there.
-    seconds = round(system.partitions / (system.graph.rate_of(role) * least * stage.dice.between(0.5, 0.65)), 1)
+    seconds = round(
+        system.partitions / (system.graph.rate_of(role) * least * stage.dice.between(0.5, 0.65)), 1
+    )
     stage.add(Slow(Where(role), when, seconds))
     stage.report(
         when,

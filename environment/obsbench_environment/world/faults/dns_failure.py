@@ -7,7 +7,9 @@ from ..stage import Stage
 def inject(stage: Stage) -> None:
     components = stage.system.components
     links = stage.find.links(
-        lambda link: components[link.called].kind in ("service", "third-party"), "a busy call by name", failing=True
+        lambda link: components[link.called].kind in ("service", "third-party"),
+        "a busy call by name",
+        failing=True,
     )
     caller, called = stage.choose(list(dict.fromkeys((link.caller, link.called) for link in links)), list)
     when = stage.window(recovers=0.3)

@@ -9,7 +9,9 @@ from ..timeline.period import MINUTE
 
 
 def inject(stage: Stage) -> None:
-    _, op = stage.choose(stage.find.listings(), lambda listing: [listing[1].role, role_of(listing[1].calls[0].op)])
+    _, op = stage.choose(
+        stage.find.listings(), lambda listing: [listing[1].role, role_of(listing[1].calls[0].op)]
+    )
     reads = (one for one in stage.system.graph.ops_of[role_of(op.calls[0].op)] if not one.writes)
     query, when = min(reads, key=lambda one: one.ms), stage.window()
     deployed = stage.dice.chance(2 / 3) and not stage.course.name

@@ -7,7 +7,7 @@ from ..stage import Stage
 from ..timeline.period import MINUTE
 
 # How far the demand is above the connections that are left, at the least.
-_SHORT = 1.15
+_SHORT = 1.08
 
 
 def inject(stage: Stage) -> None:

@@ -25,15 +25,21 @@ def inject(stage: Stage) -> None:
         "a busy call between two services",
         failing=True,
     )
+    # The storm would saturate the dependency's own dependencies too.
+    links = [
+        link for link in links if not set(system.graph.called_by[link.called]) & set(system.apps)
+    ] or links
     most = max(map(taken, links))
-    link = stage.choose([one for one in links if taken(one) >= 0.6 * most], lambda one: [one.caller, one.called])
+    link = stage.choose(
+        [one for one in links if taken(one) >= 0.6 * most], lambda one: [one.caller, one.called]
+    )
     when = stage.window()
     revision = stage.configure(link.caller, when)
     least, _ = stage.traffic_range(when.start, when.end)
     needed = (_SATURATED / least - system.usual_utilisation(link.called)) / taken(link)
     retries = min(max(math.ceil(needed), stage.dice.integer(4, 6)), _MOST_RETRIES)
     # Below its usual answer, so that most first attempts time out.
-    timeout = math.ceil(link.target.ms * 0.9) / 1000
+    timeout = max(1, round(link.target.ms * 0.8)) / 1000
     stage.add(RetryPolicy(Where(link.target.key, caller=link.caller), when, timeout, retries))
     stage.report(
         when,

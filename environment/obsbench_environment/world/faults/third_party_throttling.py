@@ -14,7 +14,9 @@ def inject(stage: Stage) -> None:
     for phase, refused in (*phases, (When(when.worsens or when.start, when.end), share)):
         least, _ = stage.traffic_range(phase.start, phase.end)
         attempts = sum(refused**retry for retry in range(link.call.retries + 1))
-        stage.add(Adjust(Where(link.called), phase, "quota", round(rate * least * attempts * (1 - refused), 6)))
+        stage.add(
+            Adjust(Where(link.called), phase, "quota", round(rate * least * attempts * (1 - refused), 6))
+        )
     stage.report(
         when,
         component=link.called,

@@ -24,7 +24,9 @@ def harm(load: Load, other: Load) -> Floats:
     shares = [(ours[name] - theirs[name]) / 0.015 for name in ("errors", "rejections", "failed_calls")]
     hidden = [(load.given[name] - other.given[name]) / 0.015 for name in ("skipped", "unscraped")]
     parts = (seconds, *shares, *hidden, (load.lag - other.lag) / 10)
-    return np.concatenate([np.broadcast_to(part, (len(part), load.period.steps)) for part in parts], dtype=np.float32)
+    return np.concatenate(
+        [np.broadcast_to(part, (len(part), load.period.steps)) for part in parts], dtype=np.float32
+    )
 
 
 class Causes:
@@ -37,7 +39,8 @@ class Causes:
 
     def of_change(self, change: Change) -> Change:
         done = self._harm_of(change.id)
-        return replace(change, harmless=done is None or bool(done.max() < 1))
+        # A rollback makes calls slower that used to fail at once, and still does more good than harm.
+        return replace(change, harmless=done is None or bool(done.max() < max(1, -done.min())))
 
     def of_fault(self, fault: Fault) -> Fault:
         causes = list(self._causes(fault))
@@ -59,7 +62,9 @@ class Causes:
         worst = whole >= whole.max() / 2
         for change in self._changes:
             done = self._harm_of(change.id)
-            if done is not None and done[worst].sum(dtype=np.float64) >= _MOST * whole[worst].sum(dtype=np.float64):
+            if done is not None and done[worst].sum(dtype=np.float64) >= _MOST * whole[worst].sum(
+                dtype=np.float64
+            ):
                 yield change
 
     def _harm_of(self, *ids: str) -> Floats | None:
@@ -88,7 +93,12 @@ def _bears(effect: object) -> bool:
 
 def _bearing(timeline: Timeline) -> Hashable:
     """What in a timeline can do harm. Timelines that agree in it need only one run."""
-    applied = (one for kind in (Adjust, CallEffect, ScrapeGap) for one in timeline.applied(kind) if _bears(one.effect))
+    applied = (
+        one
+        for kind in (Adjust, CallEffect, ScrapeGap)
+        for one in timeline.applied(kind)
+        if _bears(one.effect)
+    )
     return frozenset((one.key, one.start, one.end, one.exposed) for one in applied), tuple(
         cause for kind in (Traffic, Backlog) for cause, _ in timeline.caused(kind)
     )

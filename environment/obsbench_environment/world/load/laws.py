@@ -84,7 +84,11 @@ def cut_off(mean: Table, variance: Table, limit: Table) -> tuple[Table, Table, T
         return late, mean, variance
     mean, variance = mean.copy(), variance.copy()
     usual, spread = mean.take(near), np.sqrt(variance.take(near))
-    bound = np.broadcast_to(limit, mean.shape).take(near) if limit.shape[1] > 1 else limit.take(near // mean.shape[1])
+    bound = (
+        np.broadcast_to(limit, mean.shape).take(near)
+        if limit.shape[1] > 1
+        else limit.take(near // mean.shape[1])
+    )
     row = np.minimum(spread / (spread + usual) * _SPREAD_STEPS, _SPREAD_STEPS - 1).astype(np.intp)
     column = np.minimum(bound / (bound + usual) * _TAIL_STEPS, _TAIL_STEPS - 1).astype(np.intp)
     beyond, first, second = (table.take(row * _TAIL_STEPS + column) for table in _tail_tables())
@@ -119,5 +123,7 @@ def _tail_tables() -> tuple[Table, ...]:
     score = np.array([round(math.log(ratio), 6) for ratio in odds(_TAIL_STEPS)]) / sigma + sigma / 2
     normal = NormalDist()
     under = np.array([round(normal.cdf(step / 100), 7) for step in range(-600, 601)], np.float32)
-    shares = [under.take(np.rint(np.clip(score - n * sigma, -6, 6) * 100 + 600).astype(np.intp)) for n in range(3)]
+    shares = [
+        under.take(np.rint(np.clip(score - n * sigma, -6, 6) * 100 + 600).astype(np.intp)) for n in range(3)
+    ]
     return (1 - shares[0]).ravel(), shares[1].ravel(), shares[2].ravel()

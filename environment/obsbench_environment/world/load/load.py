@@ -36,7 +36,9 @@ class Load:
     def __init__(self, system: System, timeline: Timeline, like: "Load | None" = None) -> None:
         self.system, self.timeline, self.period = system, timeline, timeline.period
         pairs = extra_calls(list(system.operations.values()), timeline)
-        if like and (like.system is not system or like.period != self.period or {*pairs} - {*like.network.extra_calls}):
+        if like and (
+            like.system is not system or like.period != self.period or {*pairs} - {*like.network.extra_calls}
+        ):
             like = None
         self._model: Model = like._model if like else Model(Network(system, pairs))
         self.network = self._model.network
@@ -49,7 +51,9 @@ class Load:
         solved, demand = like.given if like else {}, None
         for _ in range(_SCALING_ROUNDS if self._autoscaled else 1):
             self.given = self.given | {"serving": self._serving(demand)}
-            self._solve(_differing(self.given, solved, self.period.steps), shared=bool(like) and demand is None)
+            self._solve(
+                _differing(self.given, solved, self.period.steps), shared=bool(like) and demand is None
+            )
             solved, demand = self.given, self.tables["utilisation"] * self.given["cpu_limit"]
 
     def of_operation(self, name: str, op: str) -> Table:
@@ -88,7 +92,9 @@ class Load:
 
     def _add_what_builds_up(self) -> None:
         network, given, period = self.network, self.given, self.period
-        given["memory_used"], kills = accumulation.memory_in_use(network, given, self._planned, period, self.restarts)
+        given["memory_used"], kills = accumulation.memory_in_use(
+            network, given, self._planned, period, self.restarts
+        )
         self.restarts += kills
         given["thrashing"] = _narrowed((given["memory_used"] > laws.THRASHES_ABOVE).astype(np.float32))
         full = accumulation.disk_in_use(network, given, period, period.step_times()) >= 1
@@ -103,13 +109,18 @@ class Load:
     def _serving(self, demand: Table | None) -> Table:
         """Each slot's weight in its balancer. Autoscalers go by `demand`, or by what traffic alone needs."""
         network, system, given, model = self.network, self.system, self.given, self._model
-        weight = column(_usual_weight(system, role, slot) for role, slot in network.slots) * given["available"]
+        weight = (
+            column(_usual_weight(system, role, slot) for role, slot in network.slots) * given["available"]
+        )
         if not self._autoscaled:
             return weight
         if demand is None:
             guess = model.first_guess(given, self.period.steps)
             share = model.shares({"serving": weight}, guess["favour"][:, :1])
-            demand = model.resources.cores(given, *model.rates(given, guess["flow"]), share) + given["background_cpu"]
+            demand = (
+                model.resources.cores(given, *model.rates(given, guess["flow"]), share)
+                + given["background_cpu"]
+            )
             before = weight
         else:
             before = given["serving"]
@@ -118,8 +129,13 @@ class Load:
             rows, capacity = network.slots_of[role], system.components[role].capacity
             assert capacity.autoscaler
             idle = given["background_cpu"][rows] / given["cpu_limit"][rows]
-            filled = sum((demand[rows] / given["cpu_limit"][rows] - idle) * (before[rows] > 0)) + idle[0] * capacity.replicas
-            wanted = accumulation.scaled_replicas(capacity.autoscaler, capacity.replicas, filled, self.period.step)
+            filled = (
+                sum((demand[rows] / given["cpu_limit"][rows] - idle) * (before[rows] > 0))
+                + idle[0] * capacity.replicas
+            )
+            wanted = accumulation.scaled_replicas(
+                capacity.autoscaler, capacity.replicas, filled, self.period.step
+            )
             weight[rows] = (np.arange(len(rows))[:, None] < wanted) * given["available"][rows]
         return weight
 
@@ -136,9 +152,13 @@ class Load:
         for number in range(1, _MOST_SWEEPS):
             if not unsettled or not len(steps := np.concatenate([block for block, _ in unsettled])):
                 return
-            state = {name: np.concatenate([one[name] for _, one in unsettled], axis=1) for name in unsettled[0][1]}
+            state = {
+                name: np.concatenate([one[name] for _, one in unsettled], axis=1) for name in unsettled[0][1]
+            }
             blocks = (slice(first, first + size) for first in range(0, len(steps), size))
-            unsettled = [self._sweep(steps[one], {k: v[:, one] for k, v in state.items()}, number) for one in blocks]
+            unsettled = [
+                self._sweep(steps[one], {k: v[:, one] for k, v in state.items()}, number) for one in blocks
+            ]
 
     def _sweep(self, steps: Ints, state: Tables, number: int) -> tuple[Ints, Tables]:
         """Gives the steps that have not settled, and their next state."""
@@ -198,7 +218,9 @@ def _columns(steps: Ints) -> slice | Ints:
 
 def _at(tables: Tables, steps: Ints) -> Tables:
     where = _columns(steps)
-    return {name: table if table.shape[1] == 1 else _narrowed(table[:, where]) for name, table in tables.items()}
+    return {
+        name: table if table.shape[1] == 1 else _narrowed(table[:, where]) for name, table in tables.items()
+    }
 
 
 def _narrowed(table: Table) -> Table:

@@ -95,7 +95,9 @@ class Network:
         self.ops_by_role = Groups(self.op_role.tolist(), len(self.roles))
         self._place_equipment()
         self._find_pools()
-        self.levels = [self._level([r for r in self.roles if heights[r] == n]) for n in sorted({*heights.values()})]
+        self.levels = [
+            self._level([r for r in self.roles if heights[r] == n]) for n in sorted({*heights.values()})
+        ]
 
     def of_slots(self, value: Any) -> Table:
         """A column with `value(component)` for each slot."""
@@ -107,7 +109,10 @@ class Network:
         added = (called for caller, called in self.extra_calls if caller == op.key)
         edges += [Edge(op, Dependency(called), len(edges) + n, extra=True) for n, called in enumerate(added)]
         if op is graph.publish:
-            edges += [Edge(op, Dependency(one.key, 1e9, optional=True), -1, delivers=True) for one in graph.consumers]
+            edges += [
+                Edge(op, Dependency(one.key, 1e9, optional=True), -1, delivers=True)
+                for one in graph.consumers
+            ]
         return edges
 
     def _place_equipment(self) -> None:
@@ -116,10 +121,14 @@ class Network:
         self.host_row = {host.name: row for row, host in enumerate(system.hosts)}
         self.device_row = {name: row for row, name in enumerate(system.devices)}
         self.slot_host = _ints(
-            len(system.hosts) if components[role].kind == "third-party" else self.host_row[system.host_of(role, n).name]
+            len(system.hosts)
+            if components[role].kind == "third-party"
+            else self.host_row[system.host_of(role, n).name]
             for role, n in self.slots
         )
-        self.slot_device = _ints(self.device_row.get(components[role].device, len(system.devices)) for role, _ in self.slots)
+        self.slot_device = _ints(
+            self.device_row.get(components[role].device, len(system.devices)) for role, _ in self.slots
+        )
         stable = [slot for role in components for slot in self.slots_of[role]]
         self.by_host = Groups(self.slot_host.tolist(), len(system.hosts) + 1, stable)
         self.volumes = _ints(slot for slot in stable if components[self.slots[slot][0]].device)
@@ -148,7 +157,10 @@ class Network:
         ops = slice(self.op_row[keys[0]], self.op_row[keys[-1]] + 1)
         stations = slice(self.stations_of[keys[0]].start, self.stations_of[keys[-1]].stop)
         edges = slice(*np.searchsorted(self.caller, [ops.start, ops.stop]).tolist())
-        station_op, station_slot = self.station_op[stations] - ops.start, self.station_slot[stations] - slots.start
+        station_op, station_slot = (
+            self.station_op[stations] - ops.start,
+            self.station_slot[stations] - slots.start,
+        )
         places = _ints(edge.position for edge in self.edges[edges])
         at_each = [np.flatnonzero(places == place) for place in range(places.max(initial=-1) + 1)]
         # By name, since the order of rows depends on the extra calls.

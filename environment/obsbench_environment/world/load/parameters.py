@@ -37,6 +37,9 @@ from .network import Network, column
 
 type Tables = dict[str, Table]
 
+# A rarer delay counts in the mean but not the variance, where it would distort the shape of all the rest.
+_OUTLIERS = 0.01
+
 # What `Adjust` can change for each pod, with its usual value.
 POD_PARAMETERS: dict[str, Any] = {
     # 0 takes a pod out of its balancer.
@@ -70,7 +73,9 @@ HOST_PARAMETERS, DEVICE_PARAMETERS = ("host_cpu", "link_load"), ("device_load",)
 
 
 class Parameters:
-    def __init__(self, network: Network, timeline: Timeline, fleet: Fleet, arrivals: Table | None = None) -> None:
+    def __init__(
+        self, network: Network, timeline: Timeline, fleet: Fleet, arrivals: Table | None = None
+    ) -> None:
         """`arrivals` are those of a timeline with the same traffic, if they are at hand."""
         self.network, self.timeline, self.fleet = network, timeline, fleet
         self.system, self.period = network.system, timeline.period
@@ -113,7 +118,9 @@ class Parameters:
         system, period = self.system, self.period
         level, rates = rhythm(system, period), []
         for op in system.graph.ops_of[system.entry]:
-            surges = (surge_rates(op, one, period) for one in self.timeline.effects_of(Traffic) if one.op == op.key)
+            surges = (
+                surge_rates(op, one, period) for one in self.timeline.effects_of(Traffic) if one.op == op.key
+            )
             rates.append(sum(surges, usual_rates(op, self.timeline, level))[:: period.step // period.tick])
         return np.array(rates, np.float32) * np.float32(system.weight)
 
@@ -154,7 +161,9 @@ class Parameters:
                     self._add_chance(kind, network.stations_of[op], share * strength)
             return
         strength = self._strength(applied)
-        reach = self._fraction(role, applied.pods) * self._fraction(applied.where.caller, applied.calling_pods)
+        reach = self._fraction(role, applied.pods) * self._fraction(
+            applied.where.caller, applied.calling_pods
+        )
         into = (row for op in ops for row in network.edges_into[op])
         edges = [row for row in into if applied.where.caller in ("", network.edges[row].op.role)]
         if isinstance(effect, Slow | Wait):
@@ -206,7 +215,8 @@ class Parameters:
         first, second = moments(DELAY_SPREAD)
         mean = share * seconds * first
         self._table(name, mean)[rows] += mean
-        self._table(f"{name}_square", mean)[rows] += share * seconds * seconds * second
+        square = share * seconds * seconds * second * (np.asarray(share) > _OUTLIERS)
+        self._table(f"{name}_square", mean)[rows] += square
 
     def _strength(self, applied: Applied[Any]) -> Floats:
         constant = applied.effect.when == ALWAYS and applied.end == FOREVER and applied.start <= 0

@@ -73,7 +73,9 @@ class Resources:
 
         role_rate = network.ops_by_role.sum(followed)
         slot_rate = role_rate[network.slot_role] * share
-        busy = (network.by_device.sum(slot_rate[volumes] * self._io_seconds) + given["device_load"]) / self._devices
+        busy = (
+            network.by_device.sum(slot_rate[volumes] * self._io_seconds) + given["device_load"]
+        ) / self._devices
         stretch[volumes] += _IO_SHARE * (laws.stretch(busy, _DEVICE_QUEUE) - 1)[network.slot_device[volumes]]
 
         written = network.ops_by_role.sum(followed * self._writes)[network.slot_role[volumes]]
@@ -84,7 +86,9 @@ class Resources:
 
         link_bytes = network.by_host.sum(slot_rate * self._sent_bytes) + given["link_load"]
         dropped = laws.overflow(link_bytes / self._links, _LINK_DROPS_ABOVE)
-        every_call = slot_rate if followed is rate else network.ops_by_role.sum(rate)[network.slot_role] * share
+        every_call = (
+            slot_rate if followed is rate else network.ops_by_role.sum(rate)[network.slot_role] * share
+        )
         return Strain(
             rate=slot_rate,
             cores=running,

@@ -35,7 +35,11 @@ class Model:
         self.queues = network.of_slots(lambda one: one.kind == "service") > 0
         self.balanced = np.flatnonzero(network.of_slots(lambda one: one.capacity.balancer == "least-request"))
         # Each partition's station, and how many partitions take turns there.
-        owners = [(network.stations_of[op.key], n) for op in system.graph.consumers for n in range(system.partitions)]
+        owners = [
+            (network.stations_of[op.key], n)
+            for op in system.graph.consumers
+            for n in range(system.partitions)
+        ]
         self.consumer = np.array([stations[n % len(stations)] for stations, n in owners], np.int64)
         self.turns = column(self.consumer.tolist().count(station) for station in self.consumer)
 
@@ -52,7 +56,9 @@ class Model:
         rate[self.entries] = given["arrivals"]
         for level in reversed(network.levels):
             if len(level.inbound):
-                rate[level.ops] += level.by_callee.sum(rate[network.caller[level.inbound]] * flow[level.inbound])
+                rate[level.ops] += level.by_callee.sum(
+                    rate[network.caller[level.inbound]] * flow[level.inbound]
+                )
         followed = rate.copy() if self.extra else rate
         for edge in self.extra:
             followed[network.callee[edge]] -= rate[network.caller[edge]] * flow[edge]
@@ -82,7 +88,9 @@ class Sweep:
             return np.zeros((count, rows, columns), np.float32)
 
         # By operation, as its callers find it.
-        self._seconds, self._variance, self._errors, self._rejections, self._unreached = blank(len(network.ops), 5)
+        self._seconds, self._variance, self._errors, self._rejections, self._unreached = blank(
+            len(network.ops), 5
+        )
         self._transit, self._transit_variance = blank(len(network.ops), 2)
         self._new_flow, self._failed = blank(len(network.edges), 2)
         self._in_flight, self._queued_share, self._queued_seconds = blank(len(network.slots), 3)
@@ -119,12 +127,16 @@ class Sweep:
         for paused, seconds in self._pauses(slots):
             own += (paused * seconds)[slot]
             variance += (paused * seconds * seconds * (_WAIT_SQUARE - paused))[slot]
-        fine = (1 - given["errors"][stations]) * (1 - given["disk_full"][slots][slot] * model.writes[stations])
+        fine = (1 - given["errors"][stations]) * (
+            1 - given["disk_full"][slots][slot] * model.writes[stations]
+        )
         if strain.shed[slots].any() or strain.over_quota[slots].any():
             fine = fine * ((1 - strain.shed[slots]) * (1 - strain.over_quota[slots]))[slot]
         errors = 1 - level.by_op.sum(share * fine)
         rejections = level.by_op.sum(share * fine * given["rejections"][stations])
-        errors, rejections = (np.broadcast_to(one, self._seconds[level.ops].shape).copy() for one in (errors, rejections))
+        errors, rejections = (
+            np.broadcast_to(one, self._seconds[level.ops].shape).copy() for one in (errors, rejections)
+        )
         mean = level.by_op.sum(share * own)
         variance = level.by_op.sum(share * (variance + own * own)) - mean * mean
         if level.positions:
@@ -183,7 +195,9 @@ class Sweep:
             rejections[callers] += going * refused[rows]
             each = seconds[rows]
             total[callers] += count * each
-            scatter[callers] += count * (variance[rows] + each * each * np.abs(1 - count) / np.maximum(count, 1))
+            scatter[callers] += count * (
+                variance[rows] + each * each * np.abs(1 - count) / np.maximum(count, 1)
+            )
         self._new_flow[edges], self._failed[edges] = made * tries * reached, failed
         return total, scatter
 
@@ -236,11 +250,19 @@ class Sweep:
         servers = np.broadcast_to(np.rint(size - leaked), offered.shape)
         waiting, seconds = laws.queue(servers, offered, holding[client], laws.POOL_PATIENCE)
         waiting *= waiting * seconds > _NOTICED_SECONDS
-        self._pools = {"pool_in_use": np.minimum(offered + leaked, size), "pool_waiting": waiting, "pool_seconds": seconds}
+        self._pools = {
+            "pool_in_use": np.minimum(offered + leaked, size),
+            "pool_waiting": waiting,
+            "pool_seconds": seconds,
+        }
         if waiting.any():
             parts = _patient_wait(waiting, seconds, laws.POOL_PATIENCE)
             mean, square, gave_up = (network.pools_by_client.sum(share * part) for part in parts)
-            for name, table in (("wait", mean), ("variance", np.maximum(square - mean * mean, 0)), ("gave_up", gave_up)):
+            for name, table in (
+                ("wait", mean),
+                ("variance", np.maximum(square - mean * mean, 0)),
+                ("gave_up", gave_up),
+            ):
                 self._pools[f"edge_{name}"] = np.zeros(self._flow.shape, np.float32)
                 self._pools[f"edge_{name}"][edges] = table[network.edge_client]
 
@@ -252,7 +274,9 @@ class Sweep:
         arriving = self._rate[publishing] * sent * np.float32(1 / (system.weight * system.partitions))
         arriving = np.repeat(arriving, system.partitions, axis=0)
         capacity = 1 / (self._station_seconds[model.consumer] * model.turns)
-        capacity = np.minimum(capacity, arriving * self._given["pace"] + (self._given["pace"] > 1e8) * capacity)
+        capacity = np.minimum(
+            capacity, arriving * self._given["pace"] + (self._given["pace"] > 1e8) * capacity
+        )
         handled = 1 - laws.overflow(arriving, capacity)
         by_partition = (handled[n :: system.partitions] for n in range(system.partitions))
         self._new_flow[model.deliveries] = sent * sum(by_partition) / system.partitions

@@ -62,7 +62,9 @@ def _stream(load: Load, name: str, rates: Floats, only_tenant: str = "") -> tupl
     serial, salt = np.arange(counts.sum(), dtype=np.int32), hashed(f"{name} {load.timeline.key}")
     identity = scramble(serial, salt)
     words = words_of(identity)
-    times = np.repeat(np.arange(len(rates)) * float(tick), counts) + uniform(luck(words, "time")) * np.float32(tick)
+    times = np.repeat(np.arange(len(rates)) * float(tick), counts) + uniform(
+        luck(words, "time")
+    ) * np.float32(tick)
     times.sort()
     if only_tenant:
         tenant = np.full(len(times), tenants.index(only_tenant), np.int8)
@@ -72,7 +74,9 @@ def _stream(load: Load, name: str, rates: Floats, only_tenant: str = "") -> tupl
         tenant = table.take((luck(words, "tenant") >> np.uint32(22)).astype(np.intp))
     # One of every eight in a row, so that no window is short of traces by bad luck.
     firsts = serial[::SAMPLE_EVERY]
-    chosen = firsts + (luck(words[::SAMPLE_EVERY], "sampler") >> np.uint32(16)).astype(np.int32) % SAMPLE_EVERY
+    chosen = (
+        firsts + (luck(words[::SAMPLE_EVERY], "sampler") >> np.uint32(16)).astype(np.int32) % SAMPLE_EVERY
+    )
     sampled = np.zeros(len(times), np.bool_)
     sampled[chosen[chosen < len(times)]] = True
     for rule in load.timeline.effects_of(Sampling):
@@ -103,7 +107,9 @@ def deliveries(load: Load, consumer: int, ready: Floats, partition: Ints) -> tup
         waits = np.flatnonzero((begins > arrives + 1e-3) | (capacity[at] == 0))
         at = np.searchsorted(handled, begins[waits], side="right") - 1
         rate = np.append(capacity, 1e-9)[at]
-        taken[mine[waits]] = np.maximum(ready[mine[waits]], at * step + (begins[waits] - handled[at]) / rate + 1e-3)
+        taken[mine[waits]] = np.maximum(
+            ready[mine[waits]], at * step + (begins[waits] - handled[at]) / rate + 1e-3
+        )
         edges = np.flatnonzero(np.diff(capacity == 0, prepend=False, append=False)) * step
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             for stuck in mine[(taken[mine] >= start) & (ready[mine] < end)][:1]:

@@ -70,9 +70,13 @@ class Conditions:
         """The wait for a connection, by the cells of this component, which is the database's client."""
         if database not in self._pools:
             rows = self._load.network.pools_of[self._role, database]
-            share, seconds = (self._load.tables[f"pool_{name}"][rows.start : rows.stop] for name in ("waiting", "seconds"))
+            share, seconds = (
+                self._load.tables[f"pool_{name}"][rows.start : rows.stop] for name in ("waiting", "seconds")
+            )
             wait = (failures.NO_CONNECTION, laws.POOL_PATIENCE)
-            self._pools[database] = Delay("pool", self._cells(share), self._cells(seconds), *wait) if share.any() else None
+            self._pools[database] = (
+                Delay("pool", self._cells(share), self._cells(seconds), *wait) if share.any() else None
+            )
         return self._pools[database]
 
     @cached_property
@@ -94,7 +98,9 @@ class Conditions:
     def delays(self) -> list[Delay]:
         delays = []
         if self._of("lock_share").any():
-            delays.append(Delay("lock", self._cells(self._of("lock_share")), self._cells(self._of("lock_seconds"))))
+            delays.append(
+                Delay("lock", self._cells(self._of("lock_share")), self._cells(self._of("lock_seconds")))
+            )
         if self._of("thrashing").any():
             stalled = self._cells(self._of("thrashing") * laws.STALLED_SHARE)
             delays.append(Delay("stall", stalled, np.full(len(stalled), laws.STALL_SECONDS, np.float32)))
@@ -141,4 +147,6 @@ class Conditions:
         return self._load.of_role(name, self._role)
 
     def _cells(self, table: Table) -> Table:
-        return np.repeat(table.astype(np.float32, copy=False), self._period.step // self._period.tick, axis=1).ravel()
+        return np.repeat(
+            table.astype(np.float32, copy=False), self._period.step // self._period.tick, axis=1
+        ).ravel()

@@ -69,11 +69,15 @@ class _Simulation:
 
     def _serve_workers(self) -> Messages:
         system, graph = self._system, self._system.graph
-        first_offsets = Dice("offsets", system.seed).state.randint(400_000, 900_000, system.partitions, np.int64)
+        first_offsets = Dice("offsets", system.seed).state.randint(
+            400_000, 900_000, system.partitions, np.int64
+        )
         sent = [batch.calls for batch in self._batches[graph.publish.key]] if graph.publish else []
         if not sent:
             nothing = np.zeros(0, np.int64)
-            return Messages(nothing, np.zeros(0), nothing, first_offsets, {op.role: np.zeros(0) for op in graph.consumers})
+            return Messages(
+                nothing, np.zeros(0), nothing, first_offsets, {op.role: np.zeros(0) for op in graph.consumers}
+            )
         times = np.concatenate([calls.start + calls.seen for calls in sent])
         row = np.flatnonzero(np.concatenate([calls.result for calls in sent]) == 0)
         row = row[np.argsort(times[row], kind="stable")]
@@ -87,7 +91,9 @@ class _Simulation:
             self._consume(op, consumer, messages, origin, offset)
         return messages
 
-    def _consume(self, op: Operation, consumer: int, messages: Messages, origin: Column, offset: Column) -> None:
+    def _consume(
+        self, op: Operation, consumer: int, messages: Messages, origin: Column, offset: Column
+    ) -> None:
         roots = self._roots
         identity = scramble(roots.identity[origin], hashed(op.key))
         ready = messages.published + 0.02 + 0.4 * uniform(luck(words_of(identity), "poll"))
@@ -100,7 +106,9 @@ class _Simulation:
         sampled = roots.sampled[source]
         sampled[len(done) :] = np.arange(len(tried)) % arrivals.SAMPLE_EVERY == 0
         about = (message.astype(np.int32), messages.partition[message].astype(np.int32), offset[message])
-        added = Roots(identity, roots.request[source], roots.serial[source], roots.tenant[source], sampled, *about)
+        added = Roots(
+            identity, roots.request[source], roots.serial[source], roots.tenant[source], sampled, *about
+        )
         self._roots = Roots.joined([roots, added])
         self._enter(op, len(roots.identity), np.concatenate([taken[done], tried_at]))
 
@@ -153,7 +161,9 @@ class _Simulation:
         batch.words = batch.cell = np.zeros(0, np.uint32)
         return calls
 
-    def _cells(self, op: Operation, conditions: Conditions, root: Column, words: Words, start: Floats, key: str) -> Column:
+    def _cells(
+        self, op: Operation, conditions: Conditions, root: Column, words: Words, start: Floats, key: str
+    ) -> Column:
         period, component = self._period, self._system.components[op.role]
         cell = (start * (1 / period.tick)).astype(np.intp)
         np.minimum(cell, period.ticks - 1, out=cell)
@@ -238,7 +248,9 @@ class _Simulation:
             rows, strength = self._narrowed(applied, batch, rows)
             if isinstance(effect, Slow | Wait):
                 size = lognormal(luck(batch.words[rows], key + " size"), laws.DELAY_SPREAD)
-                (calls.took if isinstance(effect, Slow) else calls.wait)[rows] += effect.seconds * strength * size
+                (calls.took if isinstance(effect, Slow) else calls.wait)[rows] += (
+                    effect.seconds * strength * size
+                )
                 continue
             if isinstance(strength, np.ndarray):
                 rows = rows[uniform(draws[rows]) < share * strength]
@@ -296,7 +308,9 @@ class _Simulation:
             self._call(batch, call, rows[going], clock, missed, f"{batch.key}>{key}")
         calls.took = (clock - began).astype(np.float32) + after
 
-    def _call(self, batch: _Running, call: Dependency, rows: Ints, clock: Floats, missed: Column, key: str) -> None:
+    def _call(
+        self, batch: _Running, call: Dependency, rows: Ints, clock: Floats, missed: Column, key: str
+    ) -> None:
         """Makes one call with its retries, moving `clock` on and failing the callers that it fails."""
         caller, target = batch.calls, self._system.operations[call.op]
         effects = self._effects_on(target, batch)
@@ -326,7 +340,9 @@ class _Simulation:
             if not call.optional:
                 made.fatal[failed[~again]] = True
                 for one in set(result[~again].tolist()):
-                    inherited = Failure(self._passed_on(failures[one].status, batch.op, target), INHERITED, "")
+                    inherited = Failure(
+                        self._passed_on(failures[one].status, batch.op, target), INHERITED, ""
+                    )
                     caller.outcome[rows[failed[~again & (result == one)]]] = self._failure_id(inherited)
             rows = rows[failed[again]]
             clock[rows] += laws.BACKOFF_SECONDS
@@ -361,7 +377,11 @@ class _Simulation:
                 for one in self._batches[op.key]:
                     one.first_row, count = count, count + len(one.calls.root)
                     caller = index[one.caller.op.key] if one.caller else -1
-                    batches.append(Batch(index[op.key], caller, one.attempt, hashed(one.key), slice(one.first_row, count)))
+                    batches.append(
+                        Batch(
+                            index[op.key], caller, one.attempt, hashed(one.key), slice(one.first_row, count)
+                        )
+                    )
                 rows[op.key] = slice(first, count)
         running = [one for key in rows for one in self._batches[key]]
         for one in running:

@@ -96,7 +96,9 @@ class Fields:
         return self.numbers["roots"]
 
     def _by_op(self, text: Callable[[Operation], str]) -> Text:
-        return choose([text(op) for op in self.requests.load.system.operations.values()], self._of(self.requests.op))
+        return choose(
+            [text(op) for op in self.requests.load.system.operations.values()], self._of(self.requests.op)
+        )
 
     def _number(self, what: str) -> Ints:
         if what not in self.numbers:
@@ -190,7 +192,9 @@ class Fields:
         return self._by_op(lambda op: op.statement)
 
     def _status(self) -> Text:
-        return choose([str(code) for code in self.requests.statuses.tolist()], self._of(self.requests.calls.outcome))
+        return choose(
+            [str(code) for code in self.requests.statuses.tolist()], self._of(self.requests.calls.outcome)
+        )
 
     def _grpc_status(self) -> Text:
         codes = [grpc_code(code)[0] for code in self.requests.statuses.tolist()]
@@ -207,7 +211,9 @@ class Fields:
 
     def _bytes(self) -> Text:
         usual = _REPLY_BYTES.take(self._of(self.requests.op), mode="wrap")
-        return digits(np.where(self._of(self.requests.calls.outcome) > 0, 96, usual + self.millis * 7919 % usual))
+        return digits(
+            np.where(self._of(self.requests.calls.outcome) > 0, 96, usual + self.millis * 7919 % usual)
+        )
 
     def _pid(self) -> Text:
         return digits(2000 + self.millis * 7919 % 37 * 13)

@@ -60,13 +60,20 @@ class _Spans:
         self.operations = [(op, self.system.components[op.role]) for op in self.system.operations.values()]
         calls, sampled, epoch_ns = self.calls, requests.sampled, requests.load.period.start * 10**9
         traced = np.array([one.is_app and "traces" not in one.lacks for _, one in self.operations])
-        parent, op, root, began = (column.take(sampled) for column in (calls.parent, requests.op, calls.root, calls.start))
-        clients, servers = np.flatnonzero(parent >= 0), np.flatnonzero(traced.take(op) & calls.reached.take(sampled))
+        parent, op, root, began = (
+            column.take(sampled) for column in (calls.parent, requests.op, calls.root, calls.start)
+        )
+        clients, servers = (
+            np.flatnonzero(parent >= 0),
+            np.flatnonzero(traced.take(op) & calls.reached.take(sampled)),
+        )
         # Each span's place in `sampled`.
         place = np.concatenate([clients, servers])
         arrived = began[servers] + calls.wait.take(sampled[servers])
         start = np.concatenate([began[clients], arrived])
-        end = np.concatenate([began[clients] + calls.seen.take(sampled[clients]), arrived + calls.took.take(sampled[servers])])
+        end = np.concatenate(
+            [began[clients] + calls.seen.take(sampled[clients]), arrived + calls.took.take(sampled[servers])]
+        )
         start_us = (start * 1e6).astype(np.int64)
         # Traces go in order of their start, and so do the spans of each.
         tops = servers[parent[servers] < 0]
@@ -92,10 +99,14 @@ class _Spans:
         self.parent_id[self.parent < 0] = 0
         self.pod = calls.pod.take(np.where(self.client, self.parent, self.row))
         for skew in requests.load.timeline.effects_of(ClockSkew):
-            skewed = np.isin(self.pod, requests.load.fleet.matching(skew.where.target, PodFilter.of(skew.where)))
+            skewed = np.isin(
+                self.pod, requests.load.fleet.matching(skew.where.target, PodFilter.of(skew.where))
+            )
             for times in (self.start_ns, self.end_ns):
                 times[skewed] += round(skew.seconds * 1e6) * 1000
-        self.failure = np.where(self.client, calls.result.take(self.row), calls.outcome.take(self.row)).astype(np.intp)
+        self.failure = np.where(
+            self.client, calls.result.take(self.row), calls.outcome.take(self.row)
+        ).astype(np.intp)
         self.http_status = requests.statuses.astype(np.int64).take(self.failure)
         # As OpenTelemetry has it, a 4xx is an error to the client but not to the server.
         self.failed = np.flatnonzero(self.http_status >= 500 - 100 * self.client)
@@ -133,7 +144,9 @@ class _Spans:
     def _where(self, test: Callable[[Component], bool]) -> Column:
         return np.asarray(np.array([test(one) for _, one in self.operations]).take(self.op, mode="wrap"))
 
-    def _by_op(self, text: Callable[[Operation, Component], str | None], side: bool | None = None) -> pa.Array:
+    def _by_op(
+        self, text: Callable[[Operation, Component], str | None], side: bool | None = None
+    ) -> pa.Array:
         """With a `side`, only for client spans or only for server spans."""
         texts, nothing = [text(*one) for one in self.operations], [None] * len(self.operations)
         if side is None:
@@ -141,7 +154,9 @@ class _Spans:
         return coded([*nothing, *texts] if side else [*texts, *nothing], self.op + self.client * len(texts))
 
     def _labelled(self, prefix: str, what: str, only: Column) -> pa.Array:
-        numbers, index = np.unique(number(self.requests.roots, self.root[only], what, self.requests.load), return_inverse=True)
+        numbers, index = np.unique(
+            number(self.requests.roots, self.root[only], what, self.requests.load), return_inverse=True
+        )
         codes = np.zeros(len(only), np.int32)
         codes[only] = index
         labels = fill(prefix + "$number", lambda _: digits(numbers), len(numbers))
@@ -164,15 +179,24 @@ class _Spans:
             ("rpc.system", self._by_op(lambda op, one: "grpc" if one.is_grpc else None)),
             ("rpc.service", self._by_op(lambda op, one: op.method if one.is_grpc else None)),
             ("rpc.method", self._by_op(lambda op, one: op.route if one.is_grpc else None)),
-            ("rpc.grpc.status_code", array_of(grpc_numbers.take(self.failure), self._where(lambda one: one.is_grpc))),
+            (
+                "rpc.grpc.status_code",
+                array_of(grpc_numbers.take(self.failure), self._where(lambda one: one.is_grpc)),
+            ),
             ("db.system", self._by_op(lambda op, one: one.technology if _is_store(one) else None)),
             ("db.operation", self._by_op(lambda op, one: op.method if _is_store(one) else None)),
             ("db.statement", self._by_op(lambda op, one: op.statement or None)),
             ("db.pool.wait_ms", array_of(wait_ms, self._where(lambda one: one.is_pooled))),
             ("cache.hit", array_of(~calls.missed.take(self.row), reads)),
             ("messaging.system", self._by_op(lambda op, one: "kafka" if _is_messaging(one) else None)),
-            ("messaging.destination.name", self._by_op(lambda op, one: system.topic if _is_messaging(one) else None)),
-            ("messaging.kafka.partition", array_of(roots.partition.take(self.root).astype(np.int64), consuming)),
+            (
+                "messaging.destination.name",
+                self._by_op(lambda op, one: system.topic if _is_messaging(one) else None),
+            ),
+            (
+                "messaging.kafka.partition",
+                array_of(roots.partition.take(self.root).astype(np.int64), consuming),
+            ),
             ("messaging.kafka.offset", array_of(roots.offset.take(self.root).astype(np.int64), consuming)),
             ("peer.service", self._by_op(lambda op, one: one.name, side=True)),
             ("server.address", self._by_op(lambda op, one: system.address(op.role), side=True)),

@@ -12,7 +12,13 @@ def contact_points(landmarks: Landmarks) -> list[dict[str, Any]]:
     # Hosts under .invalid never resolve, so a real Grafana's notifications go nowhere.
     domain, team = f"{landmarks.namespace}.invalid", landmarks.key.team
     return [
-        {"uid": f"cp-{name}", "name": name, "type": kind, "settings": settings, "disableResolveMessage": False}
+        {
+            "uid": f"cp-{name}",
+            "name": name,
+            "type": kind,
+            "settings": settings,
+            "disableResolveMessage": False,
+        }
         for name, kind, settings in (
             ("oncall-pager", "webhook", {"url": f"https://pager.{domain}/hooks/oncall"}),
             ("platform-email", "email", {"addresses": f"platform@{domain}"}),

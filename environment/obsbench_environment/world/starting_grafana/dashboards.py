@@ -38,7 +38,12 @@ def _edge(landmarks: Landmarks) -> Json:
     notes = {
         "type": "text",
         "title": "Notes",
-        "options": {"mode": "markdown", "content": _NOTES.format(entry=landmarks.entry.name, payer=landmarks.payer.name, seconds=landmarks.scrape_seconds)},
+        "options": {
+            "mode": "markdown",
+            "content": _NOTES.format(
+                entry=landmarks.entry.name, payer=landmarks.payer.name, seconds=landmarks.scrape_seconds
+            ),
+        },
     }
     panels = [
         _graph(
@@ -52,7 +57,9 @@ def _edge(landmarks: Landmarks) -> Json:
         _graph(
             "Requests by tenant", f"sum by (tenant) (rate(tenant_requests_total{_RATE}))", "reqps", "tenant"
         ),
-        _logs("Errors", f'{{service_name="{landmarks.entry.name}", log_type="error"}} | logfmt | level="error"'),
+        _logs(
+            "Errors", f'{{service_name="{landmarks.entry.name}", log_type="error"}} | logfmt | level="error"'
+        ),
         notes,
     ]
     return _dashboard(*INJECTION_DASHBOARD, ["edge", "oncall"], panels)
@@ -88,16 +95,24 @@ def _funnel(landmarks: Landmarks) -> Json:
     job = f'job="{landmarks.key.name}"'
     seconds = "sum(rate(http_request_duration_seconds_{}{{" + job + "}}[5m]))"
     words = landmarks.words
-    lookup = f'sum by (le) (rate(api_request_latency_milliseconds_bucket{{job="{landmarks.lookup.name}"}}[5m]))'
+    lookup = (
+        f'sum by (le) (rate(api_request_latency_milliseconds_bucket{{job="{landmarks.lookup.name}"}}[5m]))'
+    )
     panels = [
         _graph(
-            f"{words.transaction.capitalize()}s per minute", f'60 * sum(rate(http_requests_total{{{job}, status="200"}}[5m]))', "short"
+            f"{words.transaction.capitalize()}s per minute",
+            f'60 * sum(rate(http_requests_total{{{job}, status="200"}}[5m]))',
+            "short",
         ),
         _graph(f"{words.key_step} p95", f"{seconds.format('sum')} / {seconds.format('count')}", "s"),
-        _graph(f"{words.key_step} server errors", error_ratio(job).replace('=~"5.."', '!="200"'), "percentunit"),
+        _graph(
+            f"{words.key_step} server errors", error_ratio(job).replace('=~"5.."', '!="200"'), "percentunit"
+        ),
         _graph(f"{words.lookup} p95", f"histogram_quantile(0.95, {lookup})", "s"),
     ]
-    return _dashboard(f"{words.funnel.lower()}-funnel", f"{words.funnel} funnel", [landmarks.key.team, "business"], panels)
+    return _dashboard(
+        f"{words.funnel.lower()}-funnel", f"{words.funnel} funnel", [landmarks.key.team, "business"], panels
+    )
 
 
 def _pods() -> Json:

@@ -24,6 +24,12 @@ class Landmarks:
     def of(cls, system: System, scrape_seconds: int) -> "Landmarks":
         find, components = Candidates(system), system.components
         lookup = next(role for role in find.services() if components[role].convention is LEGACY)
-        roles = (system.entry, find.key_operation().role, find.payment().role, lookup, system.roles("worker")[0])
+        roles = (
+            system.entry,
+            find.key_operation().role,
+            find.payment().role,
+            lookup,
+            system.roles("worker")[0],
+        )
         entry, key, payer, timed, consumer = (components[role] for role in roles)
         return cls(entry, key, payer, timed, consumer, system.vocabulary, system.namespace, scrape_seconds)

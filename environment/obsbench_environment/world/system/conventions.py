@@ -40,7 +40,9 @@ OPENTELEMETRY = MetricConvention(
     "http_response_status_code",
     "http_request_method",
 )
-WORKER = MetricConvention("worker", "messages_processed_total", "message_processing_seconds", "topic", "result")
+WORKER = MetricConvention(
+    "worker", "messages_processed_total", "message_processing_seconds", "topic", "result"
+)
 
 
 def in_house(team: str, unit: str, route_label: str, status_label: str) -> MetricConvention:

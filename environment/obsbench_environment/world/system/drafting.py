@@ -7,7 +7,16 @@ from typing import Any
 from ..chance import Dice
 from . import businesses
 from .businesses import Business
-from .conventions import GRPC, LEGACY, MICROMETER, OPENTELEMETRY, PROMETHEUS, WORKER, MetricConvention, in_house
+from .conventions import (
+    GRPC,
+    LEGACY,
+    MICROMETER,
+    OPENTELEMETRY,
+    PROMETHEUS,
+    WORKER,
+    MetricConvention,
+    in_house,
+)
 from .languages import LANGUAGES
 from .parts import Component, Dependency, Operation, role_of
 
@@ -72,30 +81,47 @@ class Draft:
         name = name or self._unique(f"{noun}-{end}" for end in self.dice.shuffled(businesses.SUFFIXES))
         self._noun_of[name] = noun
         log_format = "none" if "logs" in traits.get("lacks", ()) else log_format
-        return self._add(Component(name, name, "service", language, team.name, convention, log_format, **traits))
+        return self._add(
+            Component(name, name, "service", language, team.name, convention, log_format, **traits)
+        )
 
     def add_worker(self, calls: Sequence[Dependency], lacks: tuple[str, ...]) -> None:
         team, noun = self.dice.pick(self._teams), self._next_noun()
         name = self._unique(f"{noun}-{end}" for end in self.dice.shuffled(businesses.WORKER_SUFFIXES))
         self._add(
             Component(
-                name, name, "worker", team.language, team.name, WORKER, team.log_format, lacks, tags_transaction=True
+                name,
+                name,
+                "worker",
+                team.language,
+                team.name,
+                WORKER,
+                team.log_format,
+                lacks,
+                tags_transaction=True,
             )
         )
         self._put(Operation(f"{name}.consume", "process", "", self.dice.around(12, 60), tuple(calls)))
 
     def add_database(self, owner: str, noun: str = "") -> str:
         noun, team = noun or self._noun_of[owner], self.components[owner].team
-        name = self._unique(form.format(noun) for form in self.dice.shuffled(("{}-db", "pg-{}", "{}-postgres")))
+        name = self._unique(
+            form.format(noun) for form in self.dice.shuffled(("{}-db", "pg-{}", "{}-postgres"))
+        )
         dataset = self._unique([noun], "dataset ")
-        return self._add(Component(name, name, "database", "postgresql", team, None, "postgres", dataset=dataset))
+        return self._add(
+            Component(name, name, "database", "postgresql", team, None, "postgres", dataset=dataset)
+        )
 
     def add_operation(self, role: str, verb: str, calls: Sequence[Dependency], noun: str = "") -> str:
         noun = noun or self._noun_of[role]
         method, route, rpc = _VERBS[verb]
         route = route.format(_plural(noun))
         if self.components[role].is_grpc:
-            method, route = f"{self._noun_of[role]}.v1.{_plural(self._noun_of[role]).title()}", rpc + noun.title()
+            method, route = (
+                f"{self._noun_of[role]}.v1.{_plural(self._noun_of[role]).title()}",
+                rpc + noun.title(),
+            )
         key = f"{role}.{noun if verb == 'write' else f'{verb}_{noun}'}"
         self._purposes[key] = (noun, verb)
         return self._put(Operation(key, method, route, self.dice.around(4, 28), tuple(calls))).op
@@ -111,18 +137,26 @@ class Draft:
         noun, verb = self._purposes[served_by]
         method, form, _ = _VERBS[verb]
         ending = form.format(_plural(noun)) + "/new" * (verb == "write")
-        route = self._unique((f"/api{version}{ending}" for version in ("", *(f"/v{n}" for n in range(2, 12)))), "route ")
+        route = self._unique(
+            (f"/api{version}{ending}" for version in ("", *(f"/v{n}" for n in range(2, 12)))), "route "
+        )
         path = route.replace("{id}", "$sku") + "?q=$term" * (verb == "find")
         key = f"{entry}.{route.removeprefix('/api/')}"
-        return Operation(key, method, route, self.dice.around(1, 3), tuple(calls), rate=round(rate, 6), path=path)
+        return Operation(
+            key, method, route, self.dice.around(1, 3), tuple(calls), rate=round(rate, 6), path=path
+        )
 
     def query(self, database: str, method: str, slow: bool = False) -> Dependency:
         noun = self.components[database].dataset.replace("-", "_")
-        table = self._unique((form.format(noun) if "_" in form else _plural(noun) for form in _TABLES), "table ")
+        table = self._unique(
+            (form.format(noun) if "_" in form else _plural(noun) for form in _TABLES), "table "
+        )
         table = table.replace("-", "_")
         statement = self.dice.pick(_STATEMENTS[method]).format(table)
         ms = self.dice.around(8, 24) if slow else self.dice.around(3, 9)
-        op = Operation(f"{database}.{table}", method, table, ms, statement=statement, spread=0.6 if slow else 0.45)
+        op = Operation(
+            f"{database}.{table}", method, table, ms, statement=statement, spread=0.6 if slow else 0.45
+        )
         return replace(self._put(op), timeout=self.dice.pick((2.5, 3, 4)))
 
     def cached_read(self, reader: str, database: str) -> list[Dependency]:
@@ -144,10 +178,14 @@ class Draft:
         name = self._unique([self.dice.pick((f"es-{noun}", f"{noun}-index"))])
         self._add(Component(name, name, "database", "elasticsearch", lacks=_UNSEEN))
         ms = self.dice.around(15, 55)
-        return self._put(Operation(f"{name}.query", "search", noun, ms, (), f"POST /{noun}/_search", spread=0.65))
+        return self._put(
+            Operation(f"{name}.query", "search", noun, ms, (), f"POST /{noun}/_search", spread=0.65)
+        )
 
     def vendor(self, resource: str, timeout: float, retries: int = 0) -> Dependency:
-        starts, ends = (self.dice.shuffled(words) for words in (businesses.VENDOR_STARTS, businesses.VENDOR_ENDS))
+        starts, ends = (
+            self.dice.shuffled(words) for words in (businesses.VENDOR_STARTS, businesses.VENDOR_ENDS)
+        )
         name = self._unique(start + end for end in ends for start in starts)
         self._add(Component(name, name, "third-party", "https", lacks=_UNSEEN))
         route = f"/v{self.dice.integer(1, 3)}/{resource or self.dice.pick(businesses.VENDOR_CALLS)}"

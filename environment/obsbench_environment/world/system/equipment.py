@@ -23,7 +23,7 @@ _LINK_BYTES = 125e6
 # About how long a request takes on a pod whose CPU is saturated.
 _SATURATED_SECONDS = 0.55
 # What is worth a cache is costly: this share of a database's work is for the reads that missed.
-_MISSES_SHARE = 0.75
+_MISSES_SHARE = 0.3
 
 
 def equipped(plan: System, replicas: Mapping[str, int], certified: Collection[str], scale: int) -> System:
@@ -37,7 +37,9 @@ def equipped(plan: System, replicas: Mapping[str, int], certified: Collection[st
     devices = [f"san-{number + 1}" for number in range(-(-len(volumes) // _VOLUMES_A_DEVICE))]
     device_of = {role: devices[index % len(devices)] for index, role in enumerate(dice.shuffled(volumes))}
     days = dice.shuffled([4 + 11 * number + dice.integer(0, 8) for number in range(len(certified))])
-    expiries = {role: day * _DAY + dice.integer(0, _DAY // 2) for role, day in zip(certified, days, strict=True)}
+    expiries = {
+        role: day * _DAY + dice.integer(0, _DAY // 2) for role, day in zip(certified, days, strict=True)
+    }
     components, operations = {}, dict(plan.operations)
     for role, component in plan.components.items():
         placed = replace(component, device=device_of.get(role, ""), certificate=expiries.get(role))
@@ -45,7 +47,9 @@ def equipped(plan: System, replicas: Mapping[str, int], certified: Collection[st
         operations |= {op.key: op for op in ops}
     pods = sum(one.capacity.replicas for one in components.values() if one.kind != "third-party")
     numbers = range(1, max(3, pods // len(zones) // _PODS_A_HOST) + 1)
-    hosts = tuple(Host(f"node-{zone[-1]}{n}", zone, 0, _LINK_BYTES * scale) for zone in zones for n in numbers)
+    hosts = tuple(
+        Host(f"node-{zone[-1]}{n}", zone, 0, _LINK_BYTES * scale) for zone in zones for n in numbers
+    )
     system = replace(
         plan,
         components=components,
@@ -81,7 +85,7 @@ def _sized(
         cpu_limit=dice.pick(limits) * (1 if app else scale),
         memory_limit=dice.pick((384, 512, 768, 1024, 1536, 2048)) * 2**20,
         threads=dice.pick((24, 32, 48, 64)) if app and component.role != plan.entry else 256,
-        pool_size=dice.pick((20, 25, 30, 40, 50)),
+        pool_size=dice.pick((40, 50, 60, 80, 100)),
         disk_size=dice.pick((50, 100, 200, 250, 500)) * 2**30 if component.device else 0,
         run_queue=max(10, round(_SATURATED_SECONDS / own_seconds)),
     )
@@ -96,7 +100,7 @@ def _sized(
         working_set=round(capacity.cache_size * dice.between(0.4, 0.65)) if component.kind == "cache" else 0,
         disk=round(capacity.disk_size * dice.between(0.35, 0.74)),
         disk_growth=capacity.disk_size * dice.between(0.002, 0.02) / _DAY,
-        pool_seconds=capacity.pool_size * dice.between(0.1, 0.14) / per_pod,
+        pool_seconds=capacity.pool_size * dice.between(0.12, 0.15) / per_pod,
         io_seconds=dice.between(0.02, 0.05) / per_pod if component.device else 0,
         sent_bytes=_LINK_BYTES * dice.between(0.005, 0.02) / per_pod,
         lock_seconds=dice.between(0.005, 0.02) / written if written and component.is_pooled else 0,

@@ -35,10 +35,10 @@ def everyday_failures(
     components: Mapping[str, Component], operations: Mapping[str, Operation], entry: str, dice: Dice
 ) -> tuple[EverydayFailure, ...]:
     usual = [(entry, 0.002, _OVER_QUOTA)]
-    charged = {
-        call.op for op in operations.values() if components[op.role].payment_log for call in op.calls
+    charged = {call.op for op in operations.values() if components[op.role].payment_log for call in op.calls}
+    fronts = {
+        call.op for op in operations.values() if op.role == entry for call in op.calls if not call.optional
     }
-    fronts = {call.op for op in operations.values() if op.role == entry for call in op.calls if not call.optional}
     for op in operations.values():
         if op.role != entry:
             usual += _failures_of(op, components[op.role], op.key in fronts, op.key in charged, dice)

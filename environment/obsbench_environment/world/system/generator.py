@@ -58,7 +58,10 @@ class _Generator:
         self._add_the_rest()
         key_operation = self._add_routes(coordinator, sign_in)
         brand = dice.pick(business.brands.split())
-        apps = (f"{brand}-ios/{dice.integer(3, 9)}.{dice.integer(1, 20)}", f"{brand}-android/{dice.integer(3, 9)}.4")
+        apps = (
+            f"{brand}-ios/{dice.integer(3, 9)}.{dice.integer(1, 20)}",
+            f"{brand}-android/{dice.integer(3, 9)}.4",
+        )
         vocabulary = Vocabulary(
             transaction=business.transaction,
             transaction_prefix=business.transaction[:3] + "-",
@@ -82,7 +85,9 @@ class _Generator:
             vocabulary=vocabulary,
             namespace=business.namespace,
             domain=f"{brand}.example",
-            topic=dice.pick(("{}-events", "{}s.created", "{}-confirmed", "core.{}s.v1")).format(business.transaction),
+            topic=dice.pick(("{}-events", "{}s.created", "{}-confirmed", "core.{}s.v1")).format(
+                business.transaction
+            ),
             jobs={f"{draft.components[role].dataset}-{dice.pick(chores)}": role for role in databases},
             everyday_failures=everyday_failures(draft.components, draft.operations, self.entry, dice),
             chatter=chatter(draft.components, dice),
@@ -103,7 +108,9 @@ class _Generator:
             draft.add_operation(listing, "list", rows[: dice.integer(1, 2)]),
             draft.add_operation(listing, "read", draft.cached_read(listing, database)),
             draft.add_operation(lookup, "find", dice.shuffled([Dependency(shared, 4), draft.index(lookup)])),
-            draft.add_operation(dice.pick((listing, lookup)), "write", [Dependency(shared, 4), draft.store(lookup)]),
+            draft.add_operation(
+                dice.pick((listing, lookup)), "write", [Dependency(shared, 4), draft.store(lookup)]
+            ),
         ]
         draft.drop_unused(rows[1])
         self.routes += [[Dependency(op, 6)] for op in fronts]
@@ -127,7 +134,9 @@ class _Generator:
         written = [draft.query(self.records, "INSERT"), draft.publish()]
         record = draft.add_operation(keeper, "write", written, noun=business.transaction)
         history = [draft.query(self.records, "SELECT", slow=True), draft.query(self.records, "SELECT")]
-        self.routes.append([Dependency(draft.add_operation(keeper, "list", history, noun=business.transaction), 6)])
+        self.routes.append(
+            [Dependency(draft.add_operation(keeper, "list", history, noun=business.transaction), 6)]
+        )
         self.plain |= {coordinator, payer, keeper}
         checks = [Dependency(shared, 4)] * dice.chance(0.7)
         steps = [*checks, Dependency(charge, 6), Dependency(record, 5)]
@@ -148,12 +157,14 @@ class _Generator:
         return self.services - sum(one.is_app for one in self.draft.components.values())
 
     def _add_extras(self) -> list[Dependency]:
-        """An optional call and an authenticator, where there is room. Gives the call that signs users in."""
+        """An optional call, and an authenticator where there is room. Gives the call that signs users in."""
         draft, dice = self.draft, self.dice
+        extra = role_of(self.back[0])
         if self._room():
             extra = draft.add_service(lacks=("traces",) * dice.chance(0.6), http=True)
             self.plain.add(extra)
-            dice.pick(self.routes[:3]).append(Dependency(draft.add_operation(extra, "list", []), 0.8, optional=True))
+        optional = Dependency(draft.add_operation(extra, "list", []), 0.8, optional=True)
+        dice.pick(self.routes[:3]).append(optional)
         if not self._room():
             return []
         lacks = ("logs",) * dice.chance(0.6)
@@ -215,9 +226,14 @@ class _Generator:
         total = dice.around(1.3, 2.3) * round(math.pow(max(1, self.services / 20), 0.55), 4)
         key_rate = dice.around(0.205, 0.33)
         ranks = [*dice.shuffled(range(_BUSY_ROUTES)), *range(_BUSY_ROUTES, len(self.routes))]
-        shares = shares_of([dice.around(0.8, 1.25) / (rank + 4) * (1.6 if rank == 0 else 1) for rank in ranks])
+        shares = shares_of(
+            [dice.around(0.8, 1.25) / (rank + 4) * (1.6 if rank == 0 else 1) for rank in ranks]
+        )
         planned = [
-            (calls, max(share * (total - key_rate), _BUSY_RATE * dice.between(1, 1.2) * (rank < _BUSY_ROUTES)))
+            (
+                calls,
+                max(share * (total - key_rate), _BUSY_RATE * dice.between(1, 1.2) * (rank < _BUSY_ROUTES)),
+            )
             for calls, share, rank in zip(self.routes, shares, ranks, strict=True)
         ]
         key_calls = [*sign_in, Dependency(coordinator, 9)]
@@ -242,6 +258,8 @@ class _Generator:
             capacity = scaled if dice.chance(0.5) else Capacity(balancer="least-request")
             draft.components[role] = replace(component, capacity=capacity)
         # There is always a choice of services with a pod in each zone.
-        for role in dice.shuffled([role_of(route[0].op) for route in self.routes[1:3]] + [role_of(self.back[0])])[:2]:
+        for role in dice.shuffled(
+            [role_of(route[0].op) for route in self.routes[1:3]] + [role_of(self.back[0])]
+        )[:2]:
             replicas[role] = max(replicas[role], 3)
         return replicas

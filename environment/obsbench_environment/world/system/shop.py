@@ -150,7 +150,9 @@ def shop(seed: int, scale: int = 1) -> System:
         miss = op.miss * dice.around(0.75, 1.25)
         operations[op.key] = replace(op, ms=ms, miss=miss, rate=rates.get(op.key, 0.0))
     failures = tuple(
-        EverydayFailure(target, share * dice.around(0.5, 6 if _is_worker(components, target) else 2.2), failure)
+        EverydayFailure(
+            target, share * dice.around(0.5, 6 if _is_worker(components, target) else 2.2), failure
+        )
         for target, share, failure in EVERYDAY_FAILURES
     )
     plan = System(
@@ -165,7 +167,9 @@ def shop(seed: int, scale: int = 1) -> System:
         topic=dice.pick(("order-events", "orders.placed", "order-created", "sales.orders.v1")),
         jobs=_JOBS,
         everyday_failures=failures,
-        chatter=tuple(Chatter(role, level, rate * dice.between(0.5, 2), text) for role, level, rate, text in CHATTER),
+        chatter=tuple(
+            Chatter(role, level, rate * dice.between(0.5, 2), text) for role, level, rate, text in CHATTER
+        ),
     )
     return equipped(plan, _replicas(plan, dice), _CERTIFIED, scale)
 
@@ -192,5 +196,7 @@ def _route_rates(dice: Dice) -> dict[str, float]:
     # Half of the services see no other traffic than checkout's, so there is always enough of it.
     checkout = max(dice.around(0.1, 0.16) * total, 0.205)
     order = [*dice.shuffled(browsing), *dice.shuffled(rest)]
-    rates = {op: round(share * (total - checkout), 6) for op, share in zip(order, shares_of(weights), strict=True)}
+    rates = {
+        op: round(share * (total - checkout), 6) for op, share in zip(order, shares_of(weights), strict=True)
+    }
     return rates | {"gateway.checkout": round(checkout, 6)}

@@ -78,7 +78,9 @@ class Candidates:
             for before, call in zip(op.calls, op.calls[1:], strict=False)
             if call.on_miss and self._is_observed(op.role, False)
         ]
-        return self._busy(reads, lambda read: self._needed(read[0].key, False), "a cache in front of a database")
+        return self._busy(
+            reads, lambda read: self._needed(read[0].key, False), "a cache in front of a database"
+        )
 
     def rejecting(self) -> list[tuple[Operation, Failure]]:
         """The busy operations that the entry calls, with a 400 or 404 that they give on any day."""

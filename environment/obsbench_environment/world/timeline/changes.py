@@ -36,7 +36,9 @@ class Course:
 class ChangeLog:
     """What is added belongs to the open event, which needs each change that is not `incidental` to it."""
 
-    def __init__(self, system: System, period: Period, key: tuple[Any, ...], earlier: tuple[Event, ...]) -> None:
+    def __init__(
+        self, system: System, period: Period, key: tuple[Any, ...], earlier: tuple[Event, ...]
+    ) -> None:
         self.system, self.period, self.key = system, period, key
         self.names = system.names
         self.dice = Dice("stage", *key)
@@ -109,7 +111,9 @@ class ChangeLog:
         for wave, revision in zip(waves, revisions, strict=False):
             undoes = f" (reverts {revisions[0]})" * (incidental and bool(first))
             text = f"Config {self.names[role]} revision {revision} applied{undoes}"
-            line = Say(Where(role), When(wave.time), "info", f"configuration reloaded, revision {revision}{pending}")
+            line = Say(
+                Where(role), When(wave.time), "info", f"configuration reloaded, revision {revision}{pending}"
+            )
             made = self._change("config-change", role, wave, revision, text, line, first)
             first = first or made
         self._depend(first, incidental)
@@ -124,7 +128,9 @@ class ChangeLog:
         for wave in waves:
             state = {0.0: "off", 1.0: "on"}.get(wave.share, f"on for {wave.share:.0%} of requests")
             line = Say(Where(role), When(wave.time), "info", f"flag {flag} is now {state}")
-            made = self._change("feature-flag", role, wave, flag, f"Flag {flag} switched {state}", line, first)
+            made = self._change(
+                "feature-flag", role, wave, flag, f"Flag {flag} switched {state}", line, first
+            )
             first = first or made
         self._depend(first, incidental)
         return flag
@@ -134,7 +140,10 @@ class ChangeLog:
         cores = self.system.components[database].capacity.cpu_limit * self.dice.between(0.25, 0.4)
         work = Adjust(Where(database), When(when.start, when.end), "low_priority_cpu", plus=cores)
         text = f"Job {job} started"
-        self._depend(self._change("scheduled-job", database, Wave(when.start), job, text, work, end=when.end), incidental)
+        self._depend(
+            self._change("scheduled-job", database, Wave(when.start), job, text, work, end=when.end),
+            incidental,
+        )
 
     def surge(self, traffic: Traffic, *, incidental: bool = False) -> None:
         name = f"traffic-change-{traffic.tenant}-{self.period.start + traffic.when.start}"
@@ -163,7 +172,9 @@ class ChangeLog:
         announced = self.course.name in ("", "staged") or (self.course.name == "creeping" and bool(continues))
         at, needs = self.period.start + time, (continues,) * bool(continues)
         made = self._put(Event(f"{kind}-{name}-{at}", kind, (effect,), needs, role, (wave,), continues))
-        record = Change(made, kind, name, at, self.period.epoch(end), value, previous, author, text, announced)
+        record = Change(
+            made, kind, name, at, self.period.epoch(end), value, previous, author, text, announced
+        )
         self._events[made] = replace(self._events[made], records=(record,))
         return made
 
@@ -191,5 +202,7 @@ class ChangeLog:
             when = replace(when, end=None) if when.end in times else when
             return replace(when, worsens=0, mild=1.0) if when.worsens in times else when
 
-        effects = (replace(one, when=timed(one.when)) if isinstance(one, Placed) else one for one in event.effects)
+        effects = (
+            replace(one, when=timed(one.when)) if isinstance(one, Placed) else one for one in event.effects
+        )
         self._events[closed] = replace(event, effects=tuple(effects))

@@ -3,6 +3,7 @@
 from ..effects import Adjust, Fail, Say, When, Where
 from ..stage import Stage
 from ..starting_grafana import INJECTION_DASHBOARD, INJECTION_RULE
+from ..system import role_of
 from ..truth import Injection
 from .period import MINUTE
 
@@ -19,7 +20,9 @@ _LOUD_ERRORS = (
 def add_loud_error(stage: Stage) -> None:
     """Error lines, more than most faults cause, from housekeeping that no request waits for."""
     system, message = stage.system, stage.dice.pick(_LOUD_ERRORS)
-    logging = [role for role in system.apps if role != system.entry and "logs" not in system.components[role].lacks]
+    logging = [
+        role for role in system.apps if role != system.entry and "logs" not in system.components[role].lacks
+    ]
     role = stage.victim(logging)
     # It starts well before any fault, so its timing clears it as well as its lack of effect.
     when = When(stage.ago(6, 9))
@@ -29,7 +32,11 @@ def add_loud_error(stage: Stage) -> None:
 
 def add_busy_resource(stage: Stage) -> None:
     system = stage.system
-    fixed = [role for role in system.apps if role != system.entry and not system.components[role].capacity.autoscaler]
+    fixed = [
+        role
+        for role in system.apps
+        if role != system.entry and not system.components[role].capacity.autoscaler
+    ]
     role = stage.victim(fixed)
     when = When(stage.ago(1, 8), ramp=10 * MINUTE)
     resource, share = stage.dice.pick(("cpu", "memory")), stage.dice.between(0.72, 0.8)
@@ -52,9 +59,12 @@ def add_crawler(stage: Stage) -> None:
     start = stage.ago(1, 5)
     when = When(start, start + stage.dice.integer(15 * MINUTE, 40 * MINUTE))
     tenant = stage.dice.pick(list(stage.system.tenants)[:3])
-    op, missing = stage.dice.pick([one for one in stage.find.rejecting() if one[1].status == 404])
-    stage.add(Fail(Where(op.key, tenant=tenant), when, missing, 0.7))
-    stage.decoy("client-errors", op.role, when, tenant=tenant, status=404)
+    places = [one for one in stage.system.everyday_failures if one.failure.status == 404]
+    missing = max(
+        places, key=lambda one: sum(path.rate for path in stage.system.graph.paths_into(one.target))
+    )
+    stage.add(Fail(Where(missing.target, tenant=tenant), when, missing.failure, 0.7))
+    stage.decoy("client-errors", role_of(missing.target), when, tenant=tenant, status=404)
 
 
 def add_injection(stage: Stage, action: str) -> None:

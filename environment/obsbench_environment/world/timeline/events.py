@@ -107,7 +107,9 @@ class Timeline:
         """Those that a following period inherits, with times that count from its start."""
         kept = (event for event in self.events if event.kind != "background")
         length = self.period.length
-        return tuple(replace(e, effects=_earlier(e.effects, length), waves=_earlier(e.waves, length)) for e in kept)
+        return tuple(
+            replace(e, effects=_earlier(e.effects, length), waves=_earlier(e.waves, length)) for e in kept
+        )
 
     def records[R](self, kind: type[R]) -> list[R]:
         return [record for event in self.events for record in event.records if isinstance(record, kind)]
@@ -118,7 +120,12 @@ class Timeline:
 
     def caused[E](self, kind: type[E]) -> list[tuple[str, E]]:
         """Each with its event's id."""
-        return [(event.id, effect) for event in self.events for effect in event.effects if isinstance(effect, kind)]
+        return [
+            (event.id, effect)
+            for event in self.events
+            for effect in event.effects
+            if isinstance(effect, kind)
+        ]
 
     def applied[E: Placed](self, kind: type[E]) -> list[Applied[E]]:
         return [one for one in self._applied if isinstance(one.effect, kind)]
@@ -148,7 +155,9 @@ class Timeline:
         return gone
 
 
-def _exposed[E: Placed](effect: E, cause: str, index: int, role: str, waves: list[Wave]) -> Iterator[Applied[E]]:
+def _exposed[E: Placed](
+    effect: E, cause: str, index: int, role: str, waves: list[Wave]
+) -> Iterator[Applied[E]]:
     where, when = effect.where, effect.when
     pods, calling = PodFilter.of(where), ANY_POD
     if where.from_new_pods:

@@ -76,7 +76,9 @@ def new_pod(system: System, role: str, slot: int, version: str, born: int, epoch
 def planned_pods(system: System, role: str, rollouts: Iterable[Rollout], tick: int, epoch: int) -> list[Pod]:
     """For every slot, also those that an autoscaler may leave empty."""
     component = system.components[role]
-    latest = [new_pod(system, role, n, component.version, -FOREVER, epoch) for n in range(component.capacity.slots)]
+    latest = [
+        new_pod(system, role, n, component.version, -FOREVER, epoch) for n in range(component.capacity.slots)
+    ]
     replaced = []
     for rollout in sorted((one for one in rollouts if one.role == role), key=lambda one: one.time):
         for old in latest[: rollout.pods]:

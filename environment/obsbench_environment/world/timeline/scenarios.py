@@ -55,7 +55,9 @@ def scenarios() -> dict[str, Scenario]:
     backlog = ("consumer-lag", "poison-message")
     tangled = partial(Scenario, extras=either, crawler=False)
     quiet = (silent.add_skipped_writes, silent.add_missing_extras, silent.add_stranded_transactions)
-    silent_failures = Scenario(extras=[(*quiet, defects.add_reworded_log, defects.add_rare_paths, twice_at_payments)])
+    silent_failures = Scenario(
+        extras=[(*quiet, defects.add_reworded_log, defects.add_rare_paths, twice_at_payments)]
+    )
     return {
         "healthy": Scenario(),
         "healthy-noisy": Scenario(loud=True),
@@ -63,7 +65,9 @@ def scenarios() -> dict[str, Scenario]:
         **{f"tangled-{name}": tangled(((name,),), misleads=True, smoulders=True) for name in courses.COURSES},
         "healthy-tangled": tangled(),
         "untidy-false-rejections": tangled((("false-rejections",),)),
-        "healthy-shipped-twice": Scenario(extras=[(partial(twice, roles=lambda s: s.system.roles("worker")),)]),
+        "healthy-shipped-twice": Scenario(
+            extras=[(partial(twice, roles=lambda s: s.system.roles("worker")),)]
+        ),
         "silent-failures": silent_failures,
         # The name by which task files of format 1 know it.
         "lapses": silent_failures,
@@ -72,7 +76,9 @@ def scenarios() -> dict[str, Scenario]:
         "masked-slow-release": Scenario(extras=[(partial(silent.add_masked_release, slower=True),)]),
         "masked-sound-release": Scenario(extras=[(partial(silent.add_masked_release, slower=False),)]),
         "healthy-untidy": Scenario(loud=True, extras=[(twice, unscraped)]),
-        "healthy-reworked": Scenario(extras=[(*reworked, defects.add_rare_paths, new_pod, twice_at_payments)]),
+        "healthy-reworked": Scenario(
+            extras=[(*reworked, defects.add_rare_paths, new_pod, twice_at_payments)]
+        ),
         "healthy-lull": Scenario(loud=True, lull=True),
         "untidy-bad-deploy": _one("bad-deploy", defects.add_unscraped_release),
         "untidy-two-releases": Scenario(
@@ -142,4 +148,9 @@ def _add(stage: Stage, extra: Extra) -> None:
         extra(stage)
 
 
-_KINDS = ((background, "background"), (decoys, "decoy"), (defects, "telemetry-defect"), (silent, "silent-failure"))
+_KINDS = (
+    (background, "background"),
+    (decoys, "decoy"),
+    (defects, "telemetry-defect"),
+    (silent, "silent-failure"),
+)

@@ -52,7 +52,8 @@ def add_skipped_writes(stage: Stage) -> None:
     """For a while each, a flag's code path leaves out a write and still reports success."""
     kinds = {role: component.kind for role, component in stage.system.components.items()}
     writes = stage.find.links(
-        lambda link: link.target.writes and kinds[link.called] in ("cache", "queue"), "a write to a cache or queue"
+        lambda link: link.target.writes and kinds[link.called] in ("cache", "queue"),
+        "a write to a cache or queue",
     )
     for link in stage.dice.shuffled(writes)[: stage.dice.integer(1, 2)]:
         when = _spell(stage, (7, 22), (25, 120))
@@ -66,12 +67,14 @@ def add_missing_extras(stage: Stage) -> None:
     """A route goes on answering while the service behind its optional call fails."""
     system = stage.system
     routes = system.graph.ops_of[system.entry]
-    optional = [(route, system.operations[call.op]) for route in routes for call in route.calls if call.optional]
+    optional = [
+        (route, system.operations[call.op]) for route in routes for call in route.calls if call.optional
+    ]
     if not optional:
         raise NoCandidate("the system lacks a route with an optional call")
     route, op = stage.choose(optional, lambda one: [one[1].role])
     when = _spell(stage, (3, 22), (10, 70))
-    stage.add(Fail(Where(op.role), when, _everyday_error(stage, op), 0.8))
+    stage.add(Fail(Where(op.key), when, _everyday_error(stage, op), 0.8))
     stage.silent_failure(f"missing-{op.role}", op.role, when, route=route.route)
 
 
@@ -131,5 +134,11 @@ def add_masked_release(stage: Stage, *, slower: bool) -> None:
     version = stage.deploy(op.role, when)
     stage.add(Slow(Where(op.key), when, added))
     stage.silent_failure(
-        "masked-release", op.role, when, version=version, route=route.route, tenant=tenant, added_seconds=added
+        "masked-release",
+        op.role,
+        when,
+        version=version,
+        route=route.route,
+        tenant=tenant,
+        added_seconds=added,
     )

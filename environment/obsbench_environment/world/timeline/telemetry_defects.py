@@ -32,7 +32,9 @@ def add_second_collector(stage: Stage, roles: Callable[[Stage], Sequence[str]] |
     if [fault.mechanism for fault in stage.faults] == ["poison-message"]:
         stuck = stage.faults[0].details["partition"] % len(groups[-1])
         groups = [[pod for pod in groups[-1] if pod.slot == stuck]]
-    zone = max(stage.system.zones, key=lambda zone: [any(pod.zone == zone for pod in pods) for pods in groups])
+    zone = max(
+        stage.system.zones, key=lambda zone: [any(pod.zone == zone for pod in pods) for pods in groups]
+    )
     start = stage.ago(7, 11)
     stage.add(SecondCollector(zone, start))
     note = f"Logging: trial of Alloy beside Promtail on the nodes in {zone}"
@@ -63,7 +65,9 @@ def add_unscraped_new_pod(stage: Stage) -> None:
         role, changed = stage.faults[0].role, stage.faults[0].start - stage.period.start
     else:
         components = stage.system.components
-        plain = [role for role in stage.find.services(fixed=True) if components[role].convention is PROMETHEUS]
+        plain = [
+            role for role in stage.find.services(fixed=True) if components[role].convention is PROMETHEUS
+        ]
         role, changed = stage.victim(plain), stage.ago(1, 5)
         stage.deploy(role, When(changed), incidental=True)
     start = changed + stage.dice.integer(5 * MINUTE, 7 * MINUTE)
@@ -102,7 +106,9 @@ def add_reworded_log(stage: Stage) -> None:
 
 def add_renamed_metrics(stage: Stage) -> None:
     components, when = stage.system.components, When(stage.ago(7, 11))
-    role = stage.victim([role for role in stage.find.services(fixed=True) if components[role].convention is LEGACY])
+    role = stage.victim(
+        [role for role in stage.find.services(fixed=True) if components[role].convention is LEGACY]
+    )
     stage.add(Migration(Where(role, version=stage.deploy(role, when)), PROMETHEUS))
     stage.telemetry_defect("renamed-metrics", role, when.start)
 

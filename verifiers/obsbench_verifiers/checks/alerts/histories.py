@@ -7,7 +7,8 @@ from itertools import chain
 
 from pydantic import BaseModel, ConfigDict
 
-from obsbench_environment.world import build_world
+from obsbench_environment.world import build_world, on_system
+from obsbench_environment.world.truth import Fault
 from obsbench_verifiers.checks.alerts.condition import Condition, Course, Subject
 from obsbench_verifiers.checks.base import Case
 from obsbench_verifiers.errors import TaskError
@@ -50,14 +51,14 @@ def histories(
     seed, taken = case.names["seed"], set[tuple[str, ...]]()
     for one in (*wanted, NO_FAULT):
         history = _first_fit(case, one, condition, minutes, taken)
-        taken.add(_victims(one.scenario, seed, history.key[1]))
+        taken.add(_victims(history.key[0], seed, history.key[1]))
         yield history
 
 
 def _first_fit(
     case: Case, wanted: Wanted, condition: Condition, minutes: range, taken: set[tuple[str, ...]]
 ) -> History:
-    seed, scenario = case.names["seed"], wanted.scenario
+    seed, scenario = case.names["seed"], on_system(case.names["truth"].get("system", "shop"), wanted.scenario)
 
     def suits(draw: int) -> bool:
         victims = _victims(scenario, seed, draw)
@@ -99,5 +100,5 @@ def _conflict(right: Mapping[Subject, Course], wrong: Mapping[Subject, Course]) 
 
 @lru_cache(maxsize=4096)
 def _victims(scenario: str, seed: int, draw: int) -> tuple[str, ...]:
-    """Cheap, since the truth needs no simulation."""
-    return tuple(fault.role for fault in build_world(scenario, seed, draw).truth.faults)
+    """Cheap, since the timeline needs no load."""
+    return tuple(fault.role for fault in build_world(scenario, seed, draw).timeline.records(Fault))

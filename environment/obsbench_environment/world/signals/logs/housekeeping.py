@@ -46,8 +46,14 @@ def _write_lifecycles(writer: Writer) -> None:
     events = writer.stream({"service_name": "kubernetes-events"})
 
     def event(time: float, pod: str, level: str, reason: str, message: str) -> None:
-        fields = {"type": "Normal" if level == "info" else "Warning", "reason": reason, "object": f"pod/{pod}"}
-        writer.write(FORMATS["logfmt"](Entry(level, message, fields)), level, np.array([events]), np.array([time]))
+        fields = {
+            "type": "Normal" if level == "info" else "Warning",
+            "reason": reason,
+            "object": f"pod/{pod}",
+        }
+        writer.write(
+            FORMATS["logfmt"](Entry(level, message, fields)), level, np.array([events]), np.array([time])
+        )
 
     def started(time: float, index: int) -> None:
         pod = pods[index]

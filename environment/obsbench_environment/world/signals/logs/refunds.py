@@ -17,13 +17,17 @@ _REJECTED = Entry("info", "provider callback", {**_REFUND, "state": "failed", "r
 
 def write(writer: Writer) -> None:
     calls, noun = writer.requests.calls, writer.system.vocabulary.transaction
-    requested = Entry("info", "refund requested", {**_REFUND, f"{noun}_id": "$order", "currency": "$currency"})
+    requested = Entry(
+        "info", "refund requested", {**_REFUND, f"{noun}_id": "$order", "currency": "$currency"}
+    )
     for refunds in writer.timeline.effects_of(Refunds):
         part = writer.requests.rows[refunds.op]
         captured = calls.reached[part] & (calls.outcome[part] == 0)
         rows = np.flatnonzero(captured & (calls.outcome[calls.parent[part]] > 0)) + part.start
         words = words_of(writer.requests.roots.identity[calls.root[rows]])
-        delay, answer, verdict = (uniform(luck(words, f"refund {what}")) for what in ("delay", "answer", "verdict"))
+        delay, answer, verdict = (
+            uniform(luck(words, f"refund {what}")) for what in ("delay", "answer", "verdict")
+        )
         asked = (calls.served_at(rows) // _SWEEP_SECONDS + 1) * _SWEEP_SECONDS + 2 + 5 * delay
         answered, rejected = asked + 40 + 200 * answer, verdict < refunds.rejected
         streams = np.full(len(rows), writer.stream({"service_name": "charge-sweeper"}))

@@ -54,7 +54,9 @@ def _log_request(writer: Writer, component: Component, entry: Entry, rows: Ints)
     else:
         about = {"method": "$method", "route": "$route", "status": "$status"}
     fields = {**about, "duration_ms": "$took_ms", **entry.fields, **_OF_REQUEST}
-    _log_traced(writer, component.role, replace(entry, fields=fields), rows, writer.requests.calls.served_at(rows))
+    _log_traced(
+        writer, component.role, replace(entry, fields=fields), rows, writer.requests.calls.served_at(rows)
+    )
 
 
 def _log_traced(writer: Writer, role: str, entry: Entry, rows: Ints, times: Column) -> None:
@@ -79,7 +81,9 @@ def _write_access_log(writer: Writer) -> None:
         sampled = requests.roots.sampled.take(calls.root[part])
         for chosen, template in ((sampled, ACCESS + " trace_id=$trace_id"), (~sampled, ACCESS)):
             rows, given = _rows(part, chosen), {"method": op.method, "path": op.path or op.route}
-            writer.write(template, "info", streams.take(calls.pod.take(rows)), calls.served_at(rows), rows, **given)
+            writer.write(
+                template, "info", streams.take(calls.pod.take(rows)), calls.served_at(rows), rows, **given
+            )
 
 
 def _write_successes(writer: Writer, component: Component) -> None:
@@ -107,7 +111,9 @@ def _write_own_failures(writer: Writer, component: Component) -> None:
             continue
         level, verb = ("error", "failed") if failure.status >= 500 else ("warn", "rejected")
         fields = {"error_type": failure.kind, "error": failure.message}
-        entry = Entry(level, f"{_noun(component)} {verb}", fields, stack_trace(writer.system, component, failure))
+        entry = Entry(
+            level, f"{_noun(component)} {verb}", fields, stack_trace(writer.system, component, failure)
+        )
         _log_request(writer, component, entry, failed[group])
 
 
@@ -115,13 +121,18 @@ def _write_failed_calls(writer: Writer) -> None:
     requests, calls, system = writer.requests, writer.requests.calls, writer.system
     failed = np.flatnonzero(calls.result > 0)
     failed = failed[calls.parent[failed] >= 0]
-    components, numbers = list(system.components.values()), {role: n for n, role in enumerate(system.components)}
+    components, numbers = (
+        list(system.components.values()),
+        {role: n for n, role in enumerate(system.components)},
+    )
     of_op = np.array([numbers[op.role] for op in system.operations.values()])
     callers, callees = of_op[requests.op[calls.parent[failed]]], of_op[requests.op[failed]]
     for group in groups(callers, callees, calls.result[failed], calls.reached[failed], calls.fatal[failed]):
         rows, caller, called = failed[group], components[callers[group[0]]], components[callees[group[0]]]
         first, parents = rows[0], calls.parent[rows].astype(np.int64)
-        kind, message = as_caller_sees(requests.failures[calls.result[first]], caller, called, calls.reached[first])
+        kind, message = as_caller_sees(
+            requests.failures[calls.result[first]], caller, called, calls.reached[first]
+        )
         fields = {"dependency": called.name, "error_type": kind, "error": message}
         if not calls.fatal[first]:
             # The request is still open, so it has no status or duration yet.
@@ -141,5 +152,7 @@ def _write_database(writer: Writer, role: str) -> None:
     writer.log(role, entry, calls.pod[slow], calls.served_at(slow), slow)
     failed = _rows(part, calls.outcome[part] > 0)
     for rows in (failed[group] for group in groups(calls.outcome[failed])):
-        entry = Entry("error", requests.failures[calls.outcome[rows[0]]].message + "\n\tSTATEMENT:  $statement")
+        entry = Entry(
+            "error", requests.failures[calls.outcome[rows[0]]].message + "\n\tSTATEMENT:  $statement"
+        )
         writer.log(role, entry, calls.pod[rows], calls.served_at(rows), rows)

@@ -45,7 +45,12 @@ class Writer:
 
     def pod_labels(self, index: int) -> Labels:
         pod, system = self.fleet.pods[index], self.system
-        labels = {"service_name": system.names[pod.role], "namespace": system.namespace, "pod": pod.name, "zone": pod.zone}
+        labels = {
+            "service_name": system.names[pod.role],
+            "namespace": system.namespace,
+            "pod": pod.name,
+            "zone": pod.zone,
+        }
         return {"cluster": CLUSTER, **labels} | ({"log_type": "error"} if pod.role == system.entry else {})
 
     def stream(self, labels: Labels) -> int:
@@ -67,7 +72,13 @@ class Writer:
         self.write(template, entry.level, pods, times, rows)
 
     def write(
-        self, template: str, level: str, streams: Column, times: Floats, rows: Ints | None = None, **given: Text
+        self,
+        template: str,
+        level: str,
+        streams: Column,
+        times: Floats,
+        rows: Ints | None = None,
+        **given: Text,
     ) -> None:
         past = (times < self.load.period.length - 0.001) & (times >= 0)
         if not past.all():
@@ -80,8 +91,12 @@ class Writer:
     def finish(self) -> Logs:
         parts, lines = map(list, zip(*self._filled(), strict=True))
         self._parts.clear()
-        micros, stream = (np.concatenate([getattr(part, name) for part in parts]) for name in ("micros", "streams"))
-        level = np.repeat(np.array([part.level for part in parts], np.int8), [len(part.micros) for part in parts])
+        micros, stream = (
+            np.concatenate([getattr(part, name) for part in parts]) for name in ("micros", "streams")
+        )
+        level = np.repeat(
+            np.array([part.level for part in parts], np.int8), [len(part.micros) for part in parts]
+        )
         del parts
         source = np.arange(len(micros))
         for collector in self.timeline.effects_of(SecondCollector):
@@ -125,4 +140,6 @@ class Writer:
     def _copies_in(self, zone: str) -> Column:
         """For each stream of a zone, a new one that a second collector sends; -1 for the rest."""
         streams = list(self._streams)
-        return np.array([self.stream({**one, "collector": "alloy"}) if one.get("zone") == zone else -1 for one in streams])
+        return np.array(
+            [self.stream({**one, "collector": "alloy"}) if one.get("zone") == zone else -1 for one in streams]
+        )

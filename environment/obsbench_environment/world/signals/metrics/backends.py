@@ -33,12 +33,21 @@ def _record_postgres(recorder: Recorder, database: Component, pod: int) -> None:
     is_deadlock = np.array([failure.kind == "40P01" for failure in requests.failures])
     for op in recorder.system.graph.ops_of[role]:
         rows = requests.rows[op.key]
-        scrapes, took, outcome = recorder.scrape_after(calls.served_at(rows)), calls.took[rows], calls.outcome[rows]
+        scrapes, took, outcome = (
+            recorder.scrape_after(calls.served_at(rows)),
+            calls.took[rows],
+            calls.outcome[rows],
+        )
         failed = np.flatnonzero(outcome > 0)
         rolled_back += recorder.tally(scrapes[failed])[0, :-1]
         deadlocks += recorder.tally(scrapes[failed[is_deadlock[outcome[failed]]]])[0, :-1]
-        steps = np.vstack([recorder.tally(scrapes, 1, calls.reached[rows]), recorder.tally(scrapes, 1, micros(took))])
-        series = [(f"pg_stat_statements_{what}_total", {**name, "query": op.statement}) for what in ("calls", "seconds")]
+        steps = np.vstack(
+            [recorder.tally(scrapes, 1, calls.reached[rows]), recorder.tally(scrapes, 1, micros(took))]
+        )
+        series = [
+            (f"pg_stat_statements_{what}_total", {**name, "query": op.statement})
+            for what in ("calls", "seconds")
+        ]
         recorder.counters(target, series, steps, np.array([1, 1e6]))
         ran += steps[0, :-1]
         # A plan that takes longer reads more rows in each second of it.
@@ -60,14 +69,22 @@ def _record_sessions(recorder: Recorder, database: Component, pod: int) -> None:
     usual = Dice("postgres", recorder.system.seed, role)
     clients = {client: rows for (client, called), rows in load.network.pools_of.items() if called == role}
     pooled = sum(load.tables["pool_in_use"][row] for rows in clients.values() for row in rows)
-    backends = usual.integer(6, 16) + recorder.by_tick(np.asarray(pooled)) + 2 * recorder.wobble(role, "backends")
-    most = sum(len(rows) * recorder.system.components[client].capacity.pool_size for client, rows in clients.items())
+    backends = (
+        usual.integer(6, 16) + recorder.by_tick(np.asarray(pooled)) + 2 * recorder.wobble(role, "backends")
+    )
+    most = sum(
+        len(rows) * recorder.system.components[client].capacity.pool_size for client, rows in clients.items()
+    )
     recorder.gauge(target, "pg_settings_max_connections", (most + 20) // 50 * 50 + 50)
     # By Little's law, from the share of statements that wait and how long they do.
     waits = recorder.of_pod("lock_share", pod) * recorder.of_pod("lock_seconds", pod)
     wobble = recorder.wobble(role, "locks")
     waiting = np.maximum(wobble - 0.4, 0) + waits * _SESSIONS_A_REQUEST * (1 + 0.3 * wobble)
-    oldest = 0.5 + 0.35 * recorder.wobble(role, "oldest") + _held_for(recorder, recorder.of_pod("lock_share", pod) > 0.2)
+    oldest = (
+        0.5
+        + 0.35 * recorder.wobble(role, "oldest")
+        + _held_for(recorder, recorder.of_pod("lock_share", pod) > 0.2)
+    )
     for metric, values in (
         ("pg_stat_database_numbackends", np.rint(recorder.level(pod, "connections", backends, 0.04))),
         ("pg_locks_waiting", np.rint(recorder.level(pod, "lock_waiters", waiting, 0.3))),
@@ -94,14 +111,18 @@ def _record_redis(recorder: Recorder, cache: Component, pod: int) -> None:
     size, wanted = recorder.of_pod("cache_size", pod), recorder.of_pod("working_set", pod)
     wanted = wanted * (0.9 + 0.1 * recorder.rhythm + 0.01 * recorder.wobble(role, "keys"))
     # Once it is full, each key that a miss brings in pushes others out.
-    pushed = np.maximum(recorder.wobble(role, "evict") - 0.8, 0) + (wanted > size) * misses * (200 / recorder.period.tick)
+    pushed = np.maximum(recorder.wobble(role, "evict") - 0.8, 0) + (wanted > size) * misses * (
+        200 / recorder.period.tick
+    )
     evictions = recorder.level(pod, "evictions", pushed, 0.3)
     recorder.counter(target, "redis_evicted_keys_total", np.rint(evictions * recorder.period.tick))
     held = np.minimum(wanted, size * 0.998)
     keys = recorder.level(pod, "keys", held / cache.demand.working_set, 0.1)
     usual_keys = Dice("redis", recorder.system.seed, role).integer(20_000, 90_000)
     recorder.gauge(target, "redis_db_keys", np.rint(keys * usual_keys), db="db0")
-    recorder.gauge(target, "redis_memory_used_bytes", np.rint(recorder.level(pod, "cache_memory", held / size) * size))
+    recorder.gauge(
+        target, "redis_memory_used_bytes", np.rint(recorder.level(pod, "cache_memory", held / size) * size)
+    )
     recorder.gauge(target, "redis_memory_max_bytes", size)
 
 

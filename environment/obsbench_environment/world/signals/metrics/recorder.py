@@ -136,7 +136,9 @@ class Recorder:
 
     def finish(self) -> Metrics:
         sizes = [(len(block.table), len(block.target.scraped)) for block in self._blocks]
-        offsets = np.concatenate([[0], np.cumsum(np.repeat([n for _, n in sizes], [rows for rows, _ in sizes]))])
+        offsets = np.concatenate(
+            [[0], np.cumsum(np.repeat([n for _, n in sizes], [rows for rows, _ in sizes]))]
+        )
         values, times, at = np.empty(offsets[-1]), np.empty(offsets[-1], np.int64), 0
         self._blocks.reverse()
         for shape in sizes:
@@ -149,9 +151,17 @@ class Recorder:
         metadata = {name: info for name, info in self.metadata.items() if names & {name, f"{name}_count"}}
         return Metrics(self._labels, offsets, times, values, metadata)
 
-    def _add(self, target: Target, series: Sequence[tuple[str, Labels]], table: Column, units: Floats | float | None) -> None:
+    def _add(
+        self,
+        target: Target,
+        series: Sequence[tuple[str, Labels]],
+        table: Column,
+        units: Floats | float | None,
+    ) -> None:
         if len(target.scraped):
-            self._labels += [dict(sorted({"__name__": name, **target.labels, **labels}.items())) for name, labels in series]
+            self._labels += [
+                dict(sorted({"__name__": name, **target.labels, **labels}.items())) for name, labels in series
+            ]
             self._blocks.append(_Block(target, table, units))
 
     def _write(self, block: _Block, out: Floats) -> None:
@@ -170,7 +180,13 @@ class Recorder:
                     table[row] /= unit
         if table is not out:
             unbroken = scraped[-1] - scraped[0] == len(scraped) - 1
-            out[:] = table if table.shape[1] == 1 else table[:, scraped[0] : scraped[-1] + 1] if unbroken else table[:, scraped]
+            out[:] = (
+                table
+                if table.shape[1] == 1
+                else table[:, scraped[0] : scraped[-1] + 1]
+                if unbroken
+                else table[:, scraped]
+            )
 
     def _life(self, index: int) -> Target:
         """A pod as its node sees it, whether or not it answers scrapes."""
@@ -201,7 +217,9 @@ class Recorder:
             "pod": pod.name,
             "zone": pod.zone,
         }
-        return Target(labels, life.scraped[answers[life.scraped]], _offset_ms(pod.name), life.age, life.resets)
+        return Target(
+            labels, life.scraped[answers[life.scraped]], _offset_ms(pod.name), life.age, life.resets
+        )
 
 
 def micros(seconds: Column) -> Floats:

@@ -24,11 +24,15 @@ def record(recorder: Recorder) -> None:
         conventions = dict.fromkeys(fleet.of[role], system.components[role].convention)
         for migration in recorder.load.timeline.effects_of(Migration):
             if migration.where.target == role:
-                conventions |= dict.fromkeys(fleet.matching(role, PodFilter.of(migration.where)), migration.convention)
+                conventions |= dict.fromkeys(
+                    fleet.matching(role, PodFilter.of(migration.where)), migration.convention
+                )
         for convention in filter(None, dict.fromkeys(conventions.values())):
             recorder.metadata = described(convention) | recorder.metadata
             for op in system.graph.ops_of[role]:
-                _record_served(recorder, op, convention, [pod for pod, own in conventions.items() if own == convention])
+                _record_served(
+                    recorder, op, convention, [pod for pod, own in conventions.items() if own == convention]
+                )
     _record_tenants(recorder)
     for component in system.components.values():
         _record_calls_to(recorder, component)
@@ -45,7 +49,9 @@ def _status_labels(convention: MetricConvention, status: int) -> Labels:
     if convention.name == "worker":
         return {convention.status_label: "success" if status == 200 else "error"}
     outcome = {2: "SUCCESS", 4: "CLIENT_ERROR", 5: "SERVER_ERROR"}[status // 100]
-    return {convention.status_label: str(status)} | ({"outcome": outcome} if convention.name == "micrometer" else {})
+    return {convention.status_label: str(status)} | (
+        {"outcome": outcome} if convention.name == "micrometer" else {}
+    )
 
 
 def _record_served(recorder: Recorder, op: Operation, convention: MetricConvention, pods: list[int]) -> None:
@@ -54,7 +60,11 @@ def _record_served(recorder: Recorder, op: Operation, convention: MetricConventi
     route, counted = _route_labels(op, convention, recorder.system.topic), calls.reached[rows]
     if pods != recorder.fleet.of[op.role]:
         counted = counted & np.isin(calls.pod[rows], pods)
-    cells, took, outcome = recorder.per_pod(pods, calls.pod[rows], calls.served_at(rows)), calls.took[rows], calls.outcome[rows]
+    cells, took, outcome = (
+        recorder.per_pod(pods, calls.pod[rows], calls.served_at(rows)),
+        calls.took[rows],
+        calls.outcome[rows],
+    )
     if not counted.all():
         cells, took, outcome = cells[counted], took[counted], outcome[counted]
     failed = np.flatnonzero(outcome > 0)
@@ -63,7 +73,9 @@ def _record_served(recorder: Recorder, op: Operation, convention: MetricConventi
     spelled: dict[tuple[tuple[str, str], ...], list[int]] = {}
     for status in sorted(set(statuses.tolist())):
         spelled.setdefault(tuple(_status_labels(convention, status).items()), []).append(status)
-    by_status = [({**route, **dict(labels)}, failed[np.isin(statuses, codes)]) for labels, codes in spelled.items()]
+    by_status = [
+        ({**route, **dict(labels)}, failed[np.isin(statuses, codes)]) for labels, codes in spelled.items()
+    ]
     fine = {**route, **_status_labels(convention, 200)}
     if not convention.counter:
         for labels, chosen in ((fine, outcome == 0), *by_status):
@@ -80,7 +92,12 @@ def _record_served(recorder: Recorder, op: Operation, convention: MetricConventi
 
 
 def _record_histogram(
-    recorder: Recorder, pods: list[int], convention: MetricConvention, labels: Labels, cells: Ints, took: Column
+    recorder: Recorder,
+    pods: list[int],
+    convention: MetricConvention,
+    labels: Labels,
+    cells: Ints,
+    took: Column,
 ) -> Column:
     """Gives each pod's counts."""
     bucket = np.zeros(len(took), np.int8)
@@ -106,7 +123,11 @@ def _record_histogram(
 
 
 def _record_tenants(recorder: Recorder) -> None:
-    requests, tenants, pods = recorder.requests, recorder.system.tenants, recorder.fleet.of[recorder.system.entry]
+    requests, tenants, pods = (
+        recorder.requests,
+        recorder.system.tenants,
+        recorder.fleet.of[recorder.system.entry],
+    )
     calls, rows = requests.calls, requests.rows_of(recorder.system.entry)
     cells = recorder.per_pod(pods, calls.pod[rows], calls.served_at(rows))
     cells += requests.roots.tenant.take(calls.root[rows]) * np.int64(len(pods) * (recorder.ticks + 1))
@@ -119,14 +140,20 @@ def _record_tenants(recorder: Recorder) -> None:
 def _record_calls_to(recorder: Recorder, called: Component) -> None:
     requests, fleet, network = recorder.requests, recorder.fleet, recorder.load.network
     calls, rows = requests.calls, requests.rows_of(called.role)
-    edges = (network.edges[row] for op in recorder.system.graph.ops_of[called.role] for row in network.edges_into[op.key])
+    edges = (
+        network.edges[row]
+        for op in recorder.system.graph.ops_of[called.role]
+        for row in network.edges_into[op.key]
+    )
     extra = (edge.op.role for edge in edges if edge.extra and calls.parent[rows].size)
     roles = dict.fromkeys([*recorder.system.graph.callers_of[called.role], *extra])
     pods = [pod for role in roles for pod in fleet.of[role]]
     if not pods:
         return
     cells = recorder.per_pod(pods, calls.pod.take(calls.parent[rows]), calls.answered_at(rows))
-    theirs = np.array([one.is_retried or (one.status == 401 and not called.authenticates) for one in requests.failures])
+    theirs = np.array(
+        [one.is_retried or (one.status == 401 and not called.authenticates) for one in requests.failures]
+    )
     failed = np.flatnonzero(calls.result[rows] > 0)
     failed = failed[theirs[calls.result[rows][failed]]]
     tallies = (cells, None), (cells, micros(calls.seen[rows])), (cells[failed], None)
@@ -142,7 +169,9 @@ def _record_calls_to(recorder: Recorder, called: Component) -> None:
 def _record_pool(recorder: Recorder, index: int, database: Component, waits: Column) -> None:
     pod, target = recorder.fleet.pods[index], recorder.targets[index]
     size = np.rint(recorder.level(index, "pool_max", recorder.of_pod("pool_size", index)))
-    mean = recorder.by_tick(recorder.load.tables["pool_in_use"][recorder.load.network.pools_of[pod.role, database.role][pod.slot]])
+    mean = recorder.by_tick(
+        recorder.load.tables["pool_in_use"][recorder.load.network.pools_of[pod.role, database.role][pod.slot]]
+    )
     # A scrape catches one moment, and a full pool has no idle one.
     caught = mean + np.minimum(size - mean, 1) * recorder.wobble(pod.name, database.role)
     in_use = np.clip(np.rint(recorder.level(index, "pool_used", caught)), 0, size) + 0.0

@@ -55,7 +55,9 @@ def _record_cpu(recorder: Recorder, index: int, kubelet: Target, state: Target) 
     wanted = recorder.of_pod("cores", index) * (1 + 0.05 * recorder.wobble(pod.name, "busy"))
     share = recorder.level(index, "cpu", wanted / component.capacity.cpu_limit, 0.04)
     cores = np.minimum(share * component.capacity.cpu_limit, limit * 0.99)
-    recorder.counter(kubelet, "container_cpu_usage_seconds_total", _since_birth(kubelet, cores * (tick * 1e3)), 1e3)
+    recorder.counter(
+        kubelet, "container_cpu_usage_seconds_total", _since_birth(kubelet, cores * (tick * 1e3)), 1e3
+    )
     recorder.gauge(state, "kube_pod_container_resource_limits", limit, resource="cpu", unit="core")
     if component.is_app:
         # Bursts use up a period's quota now and then at any load, and in most periods near the limit.
@@ -82,7 +84,9 @@ def _record_memory(recorder: Recorder, index: int, kubelet: Target, state: Targe
 
 
 def _record_restarts(recorder: Recorder, pod: str, state: Target) -> None:
-    restarts = sorted((r.time // recorder.period.tick + 1, r.reason) for r in recorder.load.restarts if r.pod == pod)
+    restarts = sorted(
+        (r.time // recorder.period.tick + 1, r.reason) for r in recorder.load.restarts if r.pod == pod
+    )
     if not restarts:
         recorder.gauge(state, "kube_pod_container_status_restarts_total", 0)
         return
@@ -103,7 +107,9 @@ def _record_volumes(recorder: Recorder) -> None:
         pod, size = recorder.fleet.pods[index], component.capacity.disk_size
         claim = {"namespace": system.namespace, "node": pod.node, "persistentvolumeclaim": f"data-{pod.name}"}
         volume = recorder.shared_target("kubelet", **claim)
-        used = recorder.level(index, "disk", share + 0.0004 * recorder.wobble(pod.name, "disk") * (share < 0.999))
+        used = recorder.level(
+            index, "disk", share + 0.0004 * recorder.wobble(pod.name, "disk") * (share < 0.999)
+        )
         recorder.gauge(volume, "kubelet_volume_stats_used_bytes", _in_pages(used * size))
         recorder.gauge(volume, "kubelet_volume_stats_capacity_bytes", size)
         device = recorder.shared_target("storage", device=component.device)
@@ -111,7 +117,9 @@ def _record_volumes(recorder: Recorder) -> None:
     for name, busy in zip(system.devices, load.tables["device_busy"], strict=True):
         share = np.minimum(recorder.by_tick(busy) * (1 + 0.05 * recorder.wobble(name, "io")), 1)
         steps = np.rint(share * (load.period.tick * 1e3))
-        recorder.counter(recorder.shared_target("storage", device=name), "storage_io_time_seconds_total", steps, 1e3)
+        recorder.counter(
+            recorder.shared_target("storage", device=name), "storage_io_time_seconds_total", steps, 1e3
+        )
 
 
 def _record_hosts(recorder: Recorder) -> None:
@@ -121,7 +129,10 @@ def _record_hosts(recorder: Recorder) -> None:
     for row, host in enumerate(system.hosts):
         if host.name not in hosted:
             continue
-        target, index = recorder.shared_target("node-exporter", node=host.name, zone=host.zone), hosted[host.name]
+        target, index = (
+            recorder.shared_target("node-exporter", node=host.name, zone=host.zone),
+            hosted[host.name],
+        )
         loss = recorder.by_tick(tables["packet_loss"][recorder.load.network.slot_host == row].max(axis=0))
         wobble = recorder.wobble(host.name, "tcp")
         rate = 0.4 + 0.3 * wobble + loss * _RETRANSMITS_AT_FULL_LOSS * (1 + 0.25 * wobble)
@@ -145,12 +156,20 @@ def _record_autoscalers(recorder: Recorder) -> None:
                 ("spec_min_replicas", component.capacity.replicas),
                 ("spec_max_replicas", component.capacity.autoscaler.most),
             ):
-                recorder.gauge(state, f"kube_horizontalpodautoscaler_{name}", values, horizontalpodautoscaler=component.name)
+                recorder.gauge(
+                    state,
+                    f"kube_horizontalpodautoscaler_{name}",
+                    values,
+                    horizontalpodautoscaler=component.name,
+                )
 
 
 def _record_jobs(recorder: Recorder) -> None:
     state = recorder.shared_target("kube-state-metrics", namespace=recorder.system.namespace)
-    times, active = recorder.times + recorder.period.start, {job: np.zeros(recorder.ticks) for job in recorder.system.jobs}
+    times, active = (
+        recorder.times + recorder.period.start,
+        {job: np.zeros(recorder.ticks) for job in recorder.system.jobs},
+    )
     for run in recorder.load.timeline.records(Change):
         if run.kind == "scheduled-job":
             active[run.value][slice(*np.searchsorted(times, [run.time, run.end or np.inf]))] += 1
