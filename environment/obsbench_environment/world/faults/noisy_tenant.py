@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from ..effects import Adjust, Traffic, Where
+from ..effects import Adjust, Traffic, When, Where
 from ..stage import Stage
 from ..system import Operation, System
 from ..timeline.period import MINUTE
@@ -12,6 +12,7 @@ from ..timeline.period import MINUTE
 # it may take anything else to.
 _MILD, _SATURATED, _BEARABLE = 0.82, 1.1, 0.72
 _MOST_TIMES = 9.0
+_ADMITTED = 0.97
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,10 @@ def inject(stage: Stage) -> None:
         when = replace(when, mild=round((_MILD - usual * busiest) / flood.taken / needed, 3))
     stage.surge(Traffic(flood.route.key, when, tenant, times))
     stage.add(Adjust(Where(flood.op.key), when, "follow_up", times=round(larger, 3)))
+    # Its admission control turns away the top of the flood.
+    flooded = system.graph.rate_of(role) * least + flood.route.rate * times
+    quota = flooded * system.weight / system.components[role].capacity.replicas * _ADMITTED
+    stage.add(Adjust(Where(role), When(when.start, when.end), "quota", round(quota, 6)))
     stage.report(
         when,
         component=(role, tenant),

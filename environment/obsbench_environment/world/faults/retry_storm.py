@@ -1,46 +1,43 @@
-"""A caller gets a short timeout and many retries, and its retries keep the dependency saturated."""
+"""A caller gets a short timeout and many retries. They slow the dependency, so that more of them time out."""
 
 import math
+from dataclasses import dataclass
+from statistics import NormalDist
 
 from ..effects import RetryPolicy, Where
+from ..load.laws import NETWORK_SECONDS
 from ..stage import Stage
+from ..system import System
 from ..timeline.candidates import Link
 
-_SATURATED = 1.08
-_MOST_RETRIES = 12
+# The share of attempts that time out: at least this at the quietest time, and if it can be, at most
+# that at the busiest, so that retries still rescue some requests.
+_LEAST_LATE, _MOST_LATE = 0.66, 0.88
+
+
+@dataclass(frozen=True, slots=True)
+class _Storm:
+    link: Link
+    retries: int
+    timeout: float
+    worst: float
 
 
 def inject(stage: Stage) -> None:
-    system, fixed = stage.system, stage.find.services(fixed=True)
+    system, fixed, when = stage.system, stage.find.services(fixed=True), stage.window()
 
-    def taken(link: Link) -> float:
-        """The share of the dependency's CPU that this caller's requests take on an average day."""
-        part = sum(path.rate for path in system.graph.paths_to[link.target.key] if path.caller == link.caller)
-        cores = system.usual_cores(link.target.key) * part / system.graph.rate[link.target.key]
-        return cores / system.components[link.called].capacity.cpu_limit
+    def is_plain(link: Link) -> bool:
+        """Retrying a payment or a publication would do harm of another kind."""
+        stores = (system.components[role].kind in ("database", "cache") for role in system.graph.called_by[link.called])
+        return link.called in fixed and all(stores)
 
-    links = stage.find.links(
-        # Retrying a payment or a publication would do harm of another kind.
-        lambda link: link.called in fixed and not _has_side_effects(stage, link),
-        "a busy call between two services",
-        failing=True,
-    )
-    # The storm would saturate the dependency's own dependencies too.
-    links = [
-        link for link in links if not set(system.graph.called_by[link.called]) & set(system.apps)
-    ] or links
-    most = max(map(taken, links))
-    link = stage.choose(
-        [one for one in links if taken(one) >= 0.6 * most], lambda one: [one.caller, one.called]
-    )
-    when = stage.window()
-    revision = stage.configure(link.caller, when)
-    least, _ = stage.traffic_range(when.start, when.end)
-    needed = (_SATURATED / least - system.usual_utilisation(link.called)) / taken(link)
-    retries = min(max(math.ceil(needed), stage.dice.integer(4, 6)), _MOST_RETRIES)
-    # Below its usual answer, so that most first attempts time out.
-    timeout = max(1, round(link.target.ms * 0.8)) / 1000
-    stage.add(RetryPolicy(Where(link.target.key, caller=link.caller), when, timeout, retries))
+    links = stage.find.links(is_plain, "a busy call to a service that only reads stores", failing=True)
+    traffic = stage.traffic_range(when.start, when.end)
+    storms = [_storm(system, link, retries, *traffic) for link in links for retries in (4, 5, 6)]
+    limit = max(_MOST_LATE, min(storm.worst for storm in storms))
+    storm = stage.choose([one for one in storms if one.worst <= limit], lambda one: [one.link.caller, one.link.called])
+    link, revision = storm.link, stage.configure(storm.link.caller, when)
+    stage.add(RetryPolicy(Where(link.target.key, caller=link.caller), when, storm.timeout, storm.retries))
     stage.report(
         when,
         component=link.caller,
@@ -49,12 +46,30 @@ def inject(stage: Stage) -> None:
         hit=[Where(link.target.key)],
         revision=revision,
         dependency=stage.names[link.called],
-        max_attempts=retries + 1,
-        timeout=timeout,
+        max_attempts=storm.retries + 1,
+        timeout=storm.timeout,
     )
 
 
-def _has_side_effects(stage: Stage, link: Link) -> bool:
-    system = stage.system
-    below = {path.ops[-1].role for path in system.graph.paths if link.target in path.ops}
-    return any(system.components[role].kind in ("third-party", "queue") for role in below)
+def _storm(system: System, link: Link, retries: int, least: float, most: float) -> _Storm:
+    """With the longest timeout that sets it off, by a sketch of the load with this one loop in it."""
+    graph, op = system.graph, link.target
+    theirs = sum(path.rate for path in graph.paths_to[op.key] if path.caller == link.caller) / graph.rate[op.key]
+    taken = theirs * system.usual_cores(op.key) / system.components[op.role].capacity.cpu_limit
+    usual = system.usual_utilisation(op.role)
+    calls = [1.3 * system.operations[call.op].mean_seconds for call in op.calls if not call.on_miss]
+
+    def late(timeout: float, traffic: float) -> float:
+        share = 0.0
+        for _ in range(20):
+            attempts = sum(share**retry for retry in range(retries + 1))
+            parts = [op.mean_seconds / max(1 - (usual + taken * (attempts - 1)) * traffic, 0.01), *calls]
+            mean = sum(parts) + 1.5 * NETWORK_SECONDS * len(parts)
+            sigma = op.spread * math.hypot(*parts) / mean
+            share = round(1 - NormalDist(-(sigma**2) / 2, sigma).cdf(math.log(timeout / mean)), 4)
+        return share
+
+    timeout = round(2 * (op.mean_seconds + sum(calls)), 4)
+    while late(timeout, least) < _LEAST_LATE:
+        timeout = math.floor(timeout * 9600) / 10_000
+    return _Storm(link, retries, timeout, late(timeout, most))

@@ -119,7 +119,7 @@ class Conditions:
         lost = laws.packet_loss(self._of("packet_loss"))[2] if self._of("packet_loss").any() else shares[:0]
         found = [
             (self._of("shed"), failures.SHED, None),
-            (self._of("over_quota"), failures.OVER_QUOTA, None),
+            (self._of("over_quota"), failures.SHED if self._component.is_app else failures.OVER_QUOTA, None),
             (self._of("thrashing") * laws.RESET_SHARE * self._is_called, failures.RESET, 0.0),
             (lost * self._is_called, failures.LOST, laws.DIAL_SECONDS),
             (none_left * self._is_called, failures.RESET, 0.0),

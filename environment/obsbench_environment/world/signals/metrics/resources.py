@@ -60,10 +60,12 @@ def _record_cpu(recorder: Recorder, index: int, kubelet: Target, state: Target) 
     )
     recorder.gauge(state, "kube_pod_container_resource_limits", limit, resource="cpu", unit="core")
     if component.is_app:
-        # Bursts use up a period's quota now and then at any load, and in most periods near the limit.
+        # Bursts use up a period's quota now and then at any load. A runtime is sized for its usual limit,
+        # and queues work beyond that itself, so most periods are throttled only under a lower one.
         square = np.square(np.minimum(recorder.of_pod("utilisation", index), 1.02))
         bursts = recorder.wobble(pod.name, "bursts")
-        throttled = square * 0.08 * (1.3 + bursts) + np.square(np.square(square)) * (0.56 + 0.02 * bursts)
+        cut = np.maximum(1 - limit / component.capacity.cpu_limit, 0)
+        throttled = square * 0.08 * (1.3 + bursts) + np.square(np.square(square)) * (0.03 + 0.75 * cut)
         throttled = np.minimum(recorder.level(index, "throttled", throttled, 0.08), 1)
         for name, part in (("periods", np.ones(recorder.ticks)), ("throttled_periods", throttled)):
             steps = _since_birth(kubelet, part * (tick * _PERIODS_A_SECOND))
