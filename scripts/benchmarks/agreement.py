@@ -9,10 +9,10 @@ from typer import Exit, Option
 from obsbench_environment.stack.embedded import STORE_NAMES, EmbeddedStores
 from obsbench_environment.stack.parts import real_parts
 from obsbench_environment.stack.real.servers import RealServers
+from obsbench_environment.telemetry.columns import Telemetry
+from obsbench_environment.telemetry.snapshot.folder import read_snapshot
 from obsbench_environment.wire import Handler, Request
 from obsbench_environment.world import build_world
-from obsbench_environment.world.snapshot.folder import read_snapshot
-from obsbench_environment.world.telemetry import Telemetry
 from scripts.benchmarks.generated import GENERATORS
 from scripts.benchmarks.mixes import mix
 from tests.conformance.answers import mismatch

@@ -7,8 +7,8 @@ python -m tests.conformance.record loki  # every case again, as after an upgrade
 import sys
 
 from obsbench_environment.stack.real.servers import RealServers
+from obsbench_environment.telemetry.snapshot.folder import read_snapshot
 from obsbench_environment.wire import Request
-from obsbench_environment.world.snapshot.folder import read_snapshot
 from tests.conformance.cases import SNAPSHOT, add_cases, case_of, read_cases, request_of
 
 

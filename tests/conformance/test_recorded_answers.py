@@ -4,7 +4,7 @@ import pytest
 
 from obsbench_environment.stack.embedded import EmbeddedStores
 from obsbench_environment.stack.real.servers import RealServers
-from obsbench_environment.world.snapshot.folder import read_snapshot
+from obsbench_environment.telemetry.snapshot.folder import read_snapshot
 from tests.conformance.cases import SNAPSHOT, mismatches
 from tests.support import program
 

@@ -4,9 +4,9 @@ import threading
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
+from obsbench_environment.telemetry.columns import Telemetry
 from obsbench_environment.wire import Handler
 from obsbench_environment.world import World, build_world
-from obsbench_environment.world.telemetry import Telemetry
 
 STORE_NAMES = ("prometheus", "loki", "tempo")
 # Besides those that open episodes hold. Runs play a world's tasks together, so a few are enough.

@@ -14,8 +14,8 @@ from obsbench_environment.server import serving
 from obsbench_environment.stack.embedded import STORE_NAMES, EmbeddedStores
 from obsbench_environment.stack.parts import real_parts
 from obsbench_environment.stack.process import StackError
+from obsbench_environment.telemetry.blank import Blank
 from obsbench_environment.wire import Handler, Request, Response
-from obsbench_environment.world.blank import Blank
 
 if TYPE_CHECKING:
     from obsbench_environment.stack.real.servers import RealServers

@@ -27,7 +27,7 @@ def check_size(services: int, hours: int, scale: int) -> None:
     whole_number("hours", hours, MIN_HOURS, MAX_HOURS)
     size, most = services * hours * scale, MAX_SERVICE_HOURS if scale == 1 else MAX_SCALED_SERVICE_HOURS
     if size > most:
-        factors = "services × hours" + " × scale" * (scale > 1)
+        factors = "services times hours" + " times scale" * (scale > 1)
         raise ValueError(f"{factors} must be at most {most:,}, not {size:,}")
 
 

@@ -9,9 +9,11 @@ from typing import Any, cast
 
 import pyarrow as pa
 
+from obsbench_environment.telemetry.columns import Logs, Metrics, Traces
+from obsbench_environment.telemetry.digest import digest_of
+
 from ..wire import Request
 from .account import truth_of
-from .digest import digest_of
 from .load.load import Load
 from .requests.attempts import Requests
 from .requests.simulation import simulate
@@ -22,7 +24,6 @@ from .sizes import following_period
 from .stage import Stage
 from .starting_grafana import setup_requests
 from .system import System
-from .telemetry import Logs, Metrics, Traces
 from .timeline.events import Event, Timeline
 from .timeline.period import Period
 from .timeline.scenarios import find_scenario, play_out

@@ -32,7 +32,7 @@ def serve(
         raise BadParameter("give either --task or --snapshot")
     with listener_on(port) as listener:
         if snapshot:
-            from obsbench_environment.world.snapshot.folder import read_snapshot
+            from obsbench_environment.telemetry.snapshot.folder import read_snapshot
 
             stores = EmbeddedStores(read_snapshot(snapshot))
             stores.build_all()

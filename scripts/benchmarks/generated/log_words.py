@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from obsbench_environment.world.telemetry import Labels, Logs
+from obsbench_environment.telemetry.columns import Labels, Logs
 
 LINES_A_SERVICE = 60
 _PAIR = re.compile(r'([A-Za-z_][\w.]*)=("[^"]*"|[^\s"]*)')

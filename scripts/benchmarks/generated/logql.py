@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
+from obsbench_environment.telemetry.columns import Telemetry
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import Telemetry
 from scripts.benchmarks.generated.log_pipelines import COMPARISONS, Pipelines
 from scripts.benchmarks.generated.log_words import words_of
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
+from obsbench_environment.telemetry.columns import Telemetry
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import Telemetry
 from scripts.benchmarks.generated.traceql_queries import Queries
 from scripts.benchmarks.generated.traceql_words import Span, sample
 

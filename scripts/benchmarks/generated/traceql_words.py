@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from obsbench_environment.world.snapshot.traces import otlp_traces, plain_value
-from obsbench_environment.world.telemetry import Traces
+from obsbench_environment.telemetry.columns import Traces
+from obsbench_environment.telemetry.snapshot.traces import otlp_traces, plain_value
 
 KINDS = ("unspecified", "internal", "server", "client", "producer", "consumer")
 STATUSES = ("unset", "ok", "error")

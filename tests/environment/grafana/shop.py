@@ -13,8 +13,8 @@ import pyarrow as pa
 from obsbench_environment.grafana import Grafana
 from obsbench_environment.stores.logql import Loki
 from obsbench_environment.stores.promql import Prometheus
+from obsbench_environment.telemetry.columns import Logs, Metrics
 from obsbench_environment.wire import JSON, Request, Response, to_params
-from obsbench_environment.world.telemetry import Logs, Metrics
 
 NOW = 1_700_006_400
 START = NOW - 8 * 3600

@@ -16,10 +16,10 @@ from obsbench_environment.stack.parts import program_version, stack_name
 from obsbench_environment.stack.process import StackError
 from obsbench_environment.stack.real import cache
 from obsbench_environment.stack.stack import Stack
+from obsbench_environment.telemetry.blank import Blank
+from obsbench_environment.telemetry.columns import Logs
+from obsbench_environment.telemetry.snapshot.folder import read_snapshot, write_snapshot
 from obsbench_environment.wire import Request
-from obsbench_environment.world.blank import Blank
-from obsbench_environment.world.snapshot.folder import read_snapshot, write_snapshot
-from obsbench_environment.world.telemetry import Logs
 from tests.conformance.cases import SNAPSHOT
 from tests.support import program
 

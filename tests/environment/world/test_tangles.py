@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from obsbench_environment.world.twists import TWISTS
 
 from obsbench_environment.world import build_world
-from obsbench_environment.world.twists import TWISTS
 from tests.environment.world.queries import Observed
 
 

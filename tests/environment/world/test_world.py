@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow.compute as pc
 import pytest
+from obsbench_environment.world.metrics.metadata import METADATA
 
 from obsbench_environment.grafana import Grafana
 from obsbench_environment.wire import Request
 from obsbench_environment.world import build_world, scenario_names
-from obsbench_environment.world.metrics.metadata import METADATA
 from tests.environment.world.queries import Observed
 from tests.support import ROOT
 

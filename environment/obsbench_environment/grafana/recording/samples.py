@@ -13,8 +13,8 @@ from obsbench_environment.grafana.query.model import Sources
 from obsbench_environment.grafana.query.pipeline import plan
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.vectors.grid import NAME
+from obsbench_environment.telemetry.columns import Metrics
 from obsbench_environment.wire import HttpError
-from obsbench_environment.world.telemetry import Metrics
 
 TARGET = "prometheus"
 

@@ -15,9 +15,9 @@ from obsbench_environment.stack.real.cache import Notes, scratch_folder
 from obsbench_environment.stack.real.remote import LOAD_SECONDS, RARE_GC, RealServer, started
 from obsbench_environment.stores.logql.params import Params
 from obsbench_environment.stores.parsing import MILLISECOND, SECOND
+from obsbench_environment.telemetry.columns import Logs, Telemetry
+from obsbench_environment.telemetry.snapshot.logs import push_streams
 from obsbench_environment.wire import JSON, Request, Response
-from obsbench_environment.world.snapshot.logs import push_streams
-from obsbench_environment.world.telemetry import Logs, Telemetry
 
 API = "/loki/api/v1"
 RECOVERED = re.compile(r"^loki_ingester_wal_recovered_entries_total (\S+)", re.MULTILINE)

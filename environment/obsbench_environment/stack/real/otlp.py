@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from obsbench_environment.arrays import array_of, numbers_of, offsets_of, strings, take, to_mask
 from obsbench_environment.stack.real import protobuf as pb
-from obsbench_environment.world.snapshot.traces import attribute_columns
-from obsbench_environment.world.telemetry import AttributeColumns, Traces
+from obsbench_environment.telemetry.columns import AttributeColumns, Traces
+from obsbench_environment.telemetry.snapshot.traces import attribute_columns
 
 
 def export_requests(traces: Traces, spans_each: int) -> Iterator[bytes]:

@@ -15,8 +15,8 @@ from obsbench_environment.stack.process import free_port
 from obsbench_environment.stack.real import protobuf as pb
 from obsbench_environment.stack.real.cache import Notes, scratch_folder
 from obsbench_environment.stack.real.remote import RARE_GC, RealServer, started
+from obsbench_environment.telemetry.columns import Metrics, Telemetry
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import Metrics, Telemetry
 
 FLAGS = (
     "--config.file=prometheus.yml",

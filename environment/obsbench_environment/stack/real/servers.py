@@ -11,8 +11,8 @@ from obsbench_environment.stack.real import grafana, loki, prometheus, tempo
 from obsbench_environment.stack.real.cache import Notes, copy_of, scratch_folder
 from obsbench_environment.stack.real.remote import RealServer
 from obsbench_environment.stores.promql import metadata_response
+from obsbench_environment.telemetry.columns import MetricInfo, Telemetry
 from obsbench_environment.wire import Handler, Request, Response
-from obsbench_environment.world.telemetry import MetricInfo, Telemetry
 
 LOADERS = {"prometheus": prometheus.load, "loki": loki.load, "tempo": tempo.load}
 STARTERS = {"prometheus": prometheus.start, "loki": loki.start, "tempo": tempo.start}

@@ -14,8 +14,8 @@ from obsbench_environment.stack.real.otlp import export_requests
 from obsbench_environment.stack.real.protobuf import CONTENT_TYPE
 from obsbench_environment.stack.real.remote import LOAD_SECONDS, RARE_GC, RealServer, started
 from obsbench_environment.stack.real.restarting import Restarting
+from obsbench_environment.telemetry.columns import Telemetry
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import Telemetry
 
 SPANS_A_PUSH = 2_000
 # A span may end a little after the world does.

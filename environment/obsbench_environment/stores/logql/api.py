@@ -20,8 +20,8 @@ from obsbench_environment.stores.logql.syntax.parser import parse
 from obsbench_environment.stores.logql.syntax.printer import pretty
 from obsbench_environment.stores.logql.windows import Steps
 from obsbench_environment.stores.parsing import MILLISECOND, SECOND
+from obsbench_environment.telemetry.columns import Logs
 from obsbench_environment.wire import HttpError, Request, Response, Routes
-from obsbench_environment.world.telemetry import Logs
 
 _API = "/loki/api/v1"
 _CATEGORIZE = "categorize-labels"

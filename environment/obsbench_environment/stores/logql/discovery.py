@@ -26,8 +26,8 @@ from obsbench_environment.stores.logql.syntax.parser import parse, parse_selecto
 from obsbench_environment.stores.logql.syntax.printer import size_text
 from obsbench_environment.stores.parsing import MILLISECOND, SECOND, parse_go_duration
 from obsbench_environment.stores.vectors.grid import describe
+from obsbench_environment.telemetry.columns import Labels
 from obsbench_environment.wire import Response
-from obsbench_environment.world.telemetry import Labels
 
 _VARIABLE_WORD = r"[\w.:+-]*[0-9][\w.:+-]*"
 _MOST_PATTERNS = 300

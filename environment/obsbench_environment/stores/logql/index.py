@@ -11,7 +11,7 @@ from obsbench_environment.stores.logql.columns import Column, Ints, Mask
 from obsbench_environment.stores.logql.regexes import matches
 from obsbench_environment.stores.logql.syntax.nodes import Matcher
 from obsbench_environment.stores.parsing import MAX_INT64
-from obsbench_environment.world.telemetry import Logs
+from obsbench_environment.telemetry.columns import Logs
 
 EXTRACTED = "_extracted"
 

@@ -21,8 +21,8 @@ from obsbench_environment.stores.promql.syntax import MATRIX, MAX_TIME_MS, SCALA
 from obsbench_environment.stores.promql.tree_json import tree_json
 from obsbench_environment.stores.vectors import EvaluationError, Grid
 from obsbench_environment.stores.vectors.grid import Rows
+from obsbench_environment.telemetry.columns import MetricInfo, Metrics
 from obsbench_environment.wire import HttpError, Request, Response, Routes
-from obsbench_environment.world.telemetry import MetricInfo, Metrics
 
 MAX_RESULT_SAMPLES = 5_000_000
 TRUNCATED = "results truncated due to limit"

@@ -30,7 +30,7 @@ from obsbench_environment.stores.promql.syntax import (
 from obsbench_environment.stores.promql.windows import Windows
 from obsbench_environment.stores.vectors import EvaluationError, Floats, Grid, TooLarge
 from obsbench_environment.stores.vectors.grid import MAX_CELLS, NAME
-from obsbench_environment.world.telemetry import Labels
+from obsbench_environment.telemetry.columns import Labels
 
 LOOKBACK_MS = 5 * 60_000
 DEFAULT_SUBQUERY_STEP_MS = 60_000

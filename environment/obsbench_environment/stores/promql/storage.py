@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from obsbench_environment.stores.deadline import Deadline
 from obsbench_environment.stores.promql.syntax import Matcher
 from obsbench_environment.stores.vectors.grid import Floats, Grid, Mask, Rows, number
-from obsbench_environment.world.telemetry import Labels, Metrics
+from obsbench_environment.telemetry.columns import Labels, Metrics
 
 type Times = NDArray[np.int64]
 

@@ -13,8 +13,8 @@ from obsbench_environment.stores.traceql.limits import BadQuery
 from obsbench_environment.stores.traceql.series import Steps
 from obsbench_environment.stores.traceql.syntax import nodes as n
 from obsbench_environment.stores.traceql.syntax import parse
+from obsbench_environment.telemetry.columns import Traces
 from obsbench_environment.wire import HttpError, Request, Response, Routes
-from obsbench_environment.world.telemetry import Traces
 
 _COMPACT = "application/vnd.grafana.llm"
 _PROTOBUF = "application/protobuf"

@@ -14,9 +14,9 @@ from obsbench_environment.stores.traceql.plan import SERVICE
 from obsbench_environment.stores.traceql.syntax.nodes import INTRINSIC_TYPES, Attribute, intrinsic
 from obsbench_environment.stores.traceql.tree import Tree, build_tree
 from obsbench_environment.stores.traceql.values import Mask, Part, Rows, Values, from_arrow, take
-from obsbench_environment.world.snapshot.traces import attribute_columns
-from obsbench_environment.world.telemetry import AttributeColumns, Traces
-from obsbench_environment.world.text import hexadecimal
+from obsbench_environment.telemetry.columns import AttributeColumns, Traces
+from obsbench_environment.telemetry.snapshot.traces import attribute_columns
+from obsbench_environment.telemetry.text import hexadecimal
 
 
 class Index:

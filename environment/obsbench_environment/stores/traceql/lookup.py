@@ -8,8 +8,8 @@ import numpy as np
 
 from obsbench_environment.stores.parsing import MILLISECOND
 from obsbench_environment.stores.traceql.limits import BadQuery
-from obsbench_environment.world.snapshot.traces import SPAN_KINDS, STATUS_CODES, otlp_traces, plain_value
-from obsbench_environment.world.telemetry import Traces
+from obsbench_environment.telemetry.columns import Traces
+from obsbench_environment.telemetry.snapshot.traces import SPAN_KINDS, STATUS_CODES, otlp_traces, plain_value
 
 type Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from obsbench_environment.stores.parsing import MILLISECOND
 from obsbench_environment.stores.traceql.index import Index
 from obsbench_environment.stores.traceql.series import Labels, Series, Steps
 from obsbench_environment.stores.traceql.values import as_json
-from obsbench_environment.world.snapshot.traces import json_float
+from obsbench_environment.telemetry.snapshot.traces import json_float
 
 type Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from obsbench_environment.arrays import array_of, numbers_of, to_mask
 from obsbench_environment.stores.traceql.values import Mask, Rows
-from obsbench_environment.world.telemetry import Traces
+from obsbench_environment.telemetry.columns import Traces
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 

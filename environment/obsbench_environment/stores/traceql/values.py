@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from obsbench_environment.arrays import array_of, numbers_of, strings, to_mask
 from obsbench_environment.stores.traceql.syntax.nodes import NIL, NUMERIC, Static
-from obsbench_environment.world.snapshot.traces import any_value
+from obsbench_environment.telemetry.snapshot.traces import any_value
 
 type Rows = NDArray[np.intp]
 type Mask = NDArray[np.bool_]

@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from obsbench_environment.world.telemetry import Labels
+from obsbench_environment.telemetry.columns import Labels
 
 type Floats = NDArray[np.float64]
 type Mask = NDArray[np.bool_]

@@ -22,7 +22,7 @@ from obsbench_environment.stores.vectors.grid import (
     number,
     omit,
 )
-from obsbench_environment.world.telemetry import Labels
+from obsbench_environment.telemetry.columns import Labels
 
 ARITHMETIC: dict[str, Callable[[Floats, Floats], Any]] = {
     "+": np.add,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from obsbench_environment.stores.vectors.grid import EvaluationError, Grid, omit
-from obsbench_environment.world.telemetry import Labels
+from obsbench_environment.telemetry.columns import Labels
 
 # Nested calls can multiply a value's length, so what one call writes is bounded.
 MAX_WRITTEN_CHARACTERS = 16 * 2**20

@@ -11,7 +11,7 @@ import orjson
 from numpy.typing import NDArray
 
 from obsbench_environment.stores.vectors.grid import Floats, Grid
-from obsbench_environment.world.telemetry import Labels
+from obsbench_environment.telemetry.columns import Labels
 
 # Each sample is briefly a Python string, so a large result is rendered in parts.
 SAMPLES_AT_ONCE = 2**14

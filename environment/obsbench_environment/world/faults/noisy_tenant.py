@@ -1,6 +1,6 @@
 """A small tenant floods one route, and the service behind it saturates for everyone."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from ..effects import Adjust, Traffic, When, Where
@@ -60,13 +60,13 @@ def inject(stage: Stage) -> None:
 
 def _flood(system: System, route: Operation, op: Operation, traffic: float) -> _Flood:
     graph, components = system.graph, system.components
-    cpu: Counter[str] = Counter()
-    requests: Counter[str] = Counter()
+    cpu: dict[str, float] = defaultdict(float)
+    requests: dict[str, float] = defaultdict(float)
     for path in (path for path in graph.paths if path.ops[0] is route):
         last = path.ops[-1]
         part = path.rate / graph.rate[last.key]
-        cpu[last.role] += part * system.usual_cores(last.key) / components[last.role].capacity.cpu_limit  # type: ignore[assignment]
-        requests[last.role] += path.rate / graph.rate_of(last.role)  # type: ignore[assignment]
+        cpu[last.role] += part * system.usual_cores(last.key) / components[last.role].capacity.cpu_limit
+        requests[last.role] += path.rate / graph.rate_of(last.role)
     loads = [(system.usual_utilisation(role), share) for role, share in cpu.items() if role != op.role]
     for role, share in requests.items():
         if any(components[called].is_pooled for called in graph.called_by[role]):

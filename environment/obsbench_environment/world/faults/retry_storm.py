@@ -28,14 +28,19 @@ def inject(stage: Stage) -> None:
 
     def is_plain(link: Link) -> bool:
         """Retrying a payment or a publication would do harm of another kind."""
-        stores = (system.components[role].kind in ("database", "cache") for role in system.graph.called_by[link.called])
+        stores = (
+            system.components[role].kind in ("database", "cache")
+            for role in system.graph.called_by[link.called]
+        )
         return link.called in fixed and all(stores)
 
     links = stage.find.links(is_plain, "a busy call to a service that only reads stores", failing=True)
     traffic = stage.traffic_range(when.start, when.end)
     storms = [_storm(system, link, retries, *traffic) for link in links for retries in (4, 5, 6)]
     limit = max(_MOST_LATE, min(storm.worst for storm in storms))
-    storm = stage.choose([one for one in storms if one.worst <= limit], lambda one: [one.link.caller, one.link.called])
+    storm = stage.choose(
+        [one for one in storms if one.worst <= limit], lambda one: [one.link.caller, one.link.called]
+    )
     link, revision = storm.link, stage.configure(storm.link.caller, when)
     stage.add(RetryPolicy(Where(link.target.key, caller=link.caller), when, storm.timeout, storm.retries))
     stage.report(
@@ -54,7 +59,9 @@ def inject(stage: Stage) -> None:
 def _storm(system: System, link: Link, retries: int, least: float, most: float) -> _Storm:
     """With the longest timeout that sets it off, by a sketch of the load with this one loop in it."""
     graph, op = system.graph, link.target
-    theirs = sum(path.rate for path in graph.paths_to[op.key] if path.caller == link.caller) / graph.rate[op.key]
+    theirs = (
+        sum(path.rate for path in graph.paths_to[op.key] if path.caller == link.caller) / graph.rate[op.key]
+    )
     taken = theirs * system.usual_cores(op.key) / system.components[op.role].capacity.cpu_limit
     usual = system.usual_utilisation(op.role)
     calls = [1.3 * system.operations[call.op].mean_seconds for call in op.calls if not call.on_miss]

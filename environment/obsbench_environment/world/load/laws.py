@@ -6,11 +6,12 @@ All of it is arithmetic that IEEE 754 fixes exactly, and look-ups in rounded tab
 import math
 from functools import cache
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-type Table = NDArray[np.float32]
+# Of 32-bit floats. Saying so would make mypy work through numpy's overloads for minutes.
+type Table = Any
 
 NETWORK_SECONDS = 0.0005
 BACKOFF_SECONDS = 0.05
@@ -39,7 +40,7 @@ def moments(sigma: float) -> tuple[float, float]:
 
 
 def stretch(utilisation: Table, most: Table | float) -> Table:
-    """How many times longer work takes on a shared processor: 1 / (1 - ρ), until `most` requests share it."""
+    """How many times longer work takes on a shared processor: 1 / (1 - utilisation), up to `most`."""
     return np.maximum(utilisation, 1) / np.maximum(1 - utilisation, 1 / most)
 
 

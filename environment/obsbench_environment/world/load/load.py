@@ -41,7 +41,7 @@ class Load:
         ):
             like = None
         self._model: Model = like._model if like else Model(Network(system, pairs))
-        self.network = self._model.network
+        self.network: Network = self._model.network
         self._planned: Fleet = like._planned if like and _same(like, timeline, Rollout) else self._plan_pods()
         arrivals = like.given["arrivals"] if like and _same(like, timeline, Traffic) else None
         self.given: Tables = Parameters(self.network, timeline, self._planned, arrivals).tables

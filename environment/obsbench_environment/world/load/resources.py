@@ -1,4 +1,4 @@
-"""What given request rates do to each pod's CPU, locks, storage and network. None of it depends on latency."""
+"""What given request rates do to each pod's CPU, locks, storage and network."""
 
 from dataclasses import dataclass
 

@@ -41,7 +41,7 @@ class Model:
             for n in range(system.partitions)
         ]
         self.consumer = np.array([stations[n % len(stations)] for stations, n in owners], np.int64)
-        self.turns = column(self.consumer.tolist().count(station) for station in self.consumer)
+        self.turns = column(self.consumer.tolist().count(station) for station in self.consumer.tolist())
 
     def first_guess(self, given: Tables, columns: int) -> Tables:
         """As if no call failed."""

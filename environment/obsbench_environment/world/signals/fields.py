@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from obsbench_environment.arrays import array_of, strings
+from obsbench_environment.telemetry.text import Text, choose, decimals, digits, fill, hexadecimal
 
 from ..chance import Column, Ints, scramble
 from ..requests.attempts import Requests, number
 from ..system import Operation
-from ..text import Text, choose, decimals, digits, fill, hexadecimal
 from ..timeline.period import DAY, Period
 from .protocols import grpc_code
 

@@ -6,13 +6,20 @@ import numpy as np
 import pyarrow as pa
 
 from obsbench_environment.arrays import array_of, strings
+from obsbench_environment.telemetry.columns import (
+    AttributeColumns,
+    AttributeValue,
+    Scope,
+    SpanEvents,
+    SpanLinks,
+    Traces,
+)
+from obsbench_environment.telemetry.text import coded, digits, fill
 
 from ..chance import Column, Ints, scramble
 from ..effects import ClockSkew
 from ..requests.attempts import INHERITED, Requests, number
 from ..system import Component, Operation, System
-from ..telemetry import AttributeColumns, AttributeValue, Scope, SpanEvents, SpanLinks, Traces
-from ..text import coded, digits, fill
 from ..timeline.pods import Pod, PodFilter
 from .fields import Clock, Fields
 from .grouping import groups
@@ -115,7 +122,7 @@ class _Spans:
         requests, system, client = self.requests, self.system, self.client
         used = np.bincount(self.pod) > 0
         resource = (np.cumsum(used, dtype=np.int32) - 1).take(self.pod)
-        pods = [requests.load.fleet.pods[index] for index in np.flatnonzero(used)]
+        pods = [requests.load.fleet.pods[index] for index in np.flatnonzero(used).tolist()]
         scopes = [list(_SCOPES).index(system.components[pod.role].technology) for pod in pods]
         status = np.zeros(len(client), np.int8)
         status[self.failed] = _ERROR

@@ -19,7 +19,7 @@ class Business:
 # fmt: off
 BUSINESSES = (
     Business("travel", "booking", "reserve", "FLT-", "skyward jetlark farewise",
-             "fare seat itinerary airport baggage loyalty timetable lounge hotel upgrade crew route visa meal",
+             "fare seat itinerary airport baggage loyalty timetable lounge hotel upgrade crew visa meal",
              "lisbon osaka denver nairobi oslo lima perth"),
     Business("bank", "transfer", "remit", "ACC-", "ledgerly northvault finmark",
              "balance payee statement card loan mandate branch saving mortgage dispute budget fund bond tax",

@@ -1,6 +1,6 @@
 """Gives a call graph its pods, limits, hosts and tenants, and the demands that use part of each limit."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import accumulate
@@ -118,9 +118,9 @@ def _with_follow_up(plan: System, ops: list[Operation], cores: float, scale: int
     """Shares `cores` among the operations, by how much of their own work they do."""
     graph = plan.graph
     cached = {op.key: all(p.calls and p.calls[-1].on_miss for p in graph.paths_to[op.key]) for op in ops}
-    work: Counter[bool] = Counter()
+    work: dict[bool, float] = defaultdict(float)
     for op in ops:
-        work[cached[op.key]] += graph.rate[op.key] * op.ms  # type: ignore[assignment]
+        work[cached[op.key]] += graph.rate[op.key] * op.ms
     share = {True: _MISSES_SHARE, False: 1 - _MISSES_SHARE} if len(work) == 2 else dict.fromkeys(work, 1.0)
     return [
         replace(

@@ -38,8 +38,8 @@ LANGUAGES = {
     ),
     "java": Language(
         ("java", "json"),
-        (Failure(500, "java.lang.IllegalStateException", "a change for $user is already in flight", "acquireKey"),
-         Failure(500, "java.util.ConcurrentModificationException", "batch changed while posting", "postBatch"),
+        (Failure(500, "java.lang.IllegalStateException", "a change for $user is in flight", "acquireKey"),
+         Failure(500, "java.util.ConcurrentModificationException", "batch changed meanwhile", "postBatch"),
          Failure(500, "java.util.NoSuchElementException", "no mapping for $sku", "resolve")),
         (Failure(400, "ConstraintViolationException", "size must be between 1 and 99"),
          Failure(404, "EntityNotFoundException", "$sku does not exist")),

@@ -190,7 +190,7 @@ class ChangeLog:
             self._events[event.id] = replace(event, needs=(*event.needs, change))
 
     def _leave_times_to_exposure(self, closed: str) -> None:
-        """An effect that ends or worsens with a later step of its change would not do so without that step."""
+        """An effect that ends or worsens with a later step of its change does so only through that step."""
         event = self._events[closed]
         steps = [one for one in self._events.values() if (one.continues or one.id) in event.needs]
         waves = [wave for step in steps for wave in step.waves]

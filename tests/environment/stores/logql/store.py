@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from obsbench_environment.stores.logql import Loki
+from obsbench_environment.telemetry.columns import Logs
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import Logs
 
 START = 1_700_000_000
 NOW = START + 3600

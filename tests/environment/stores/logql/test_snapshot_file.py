@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from obsbench_environment.world.snapshot.logs import push_streams, read_logs, write_logs
+from obsbench_environment.telemetry.snapshot.logs import push_streams, read_logs, write_logs
 from tests.environment.stores.logql.store import logs_of
 
 GOOD = '{"stream": {"app": "a"}, "values": [["2", "second", {"id": "x"}], ["1", "first"]]}'

@@ -3,8 +3,8 @@
 import numpy as np
 
 from obsbench_environment.stores.promql import range_functions
+from obsbench_environment.telemetry.columns import Metrics
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import Metrics
 
 
 def metrics_of(series, metadata=None):

@@ -9,8 +9,8 @@ import requests
 
 from obsbench_environment.server import serving
 from obsbench_environment.stores.promql import Prometheus
+from obsbench_environment.telemetry.columns import Metrics
 from obsbench_environment.world import build_world
-from obsbench_environment.world.telemetry import Metrics
 from tests.environment.stores.promql.fixtures import ask, extrapolate_as_version_2, points
 from tests.environment.stores.promql.generated import Queries
 from tests.environment.stores.promql.real import real_prometheus

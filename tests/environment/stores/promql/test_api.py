@@ -7,8 +7,8 @@ import pytest
 from obsbench_environment.stores.promql import Prometheus, api, metadata_response
 from obsbench_environment.stores.promql.parse import MAX_DEPTH
 from obsbench_environment.stores.promql.signatures import FUNCTIONS
+from obsbench_environment.telemetry.columns import MetricInfo
 from obsbench_environment.wire import Request
-from obsbench_environment.world.telemetry import MetricInfo
 from tests.environment.stores.promql.fixtures import ask, metrics_of, points
 from tests.environment.stores.promql.generated import Queries
 

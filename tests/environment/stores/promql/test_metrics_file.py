@@ -8,9 +8,9 @@ import requests
 
 from obsbench_environment.stack.real import prometheus
 from obsbench_environment.stores.promql import Prometheus
-from obsbench_environment.world.snapshot import metrics as metrics_file
-from obsbench_environment.world.snapshot.metrics import read_metrics, write_metrics
-from obsbench_environment.world.telemetry import MetricInfo
+from obsbench_environment.telemetry.columns import MetricInfo
+from obsbench_environment.telemetry.snapshot import metrics as metrics_file
+from obsbench_environment.telemetry.snapshot.metrics import read_metrics, write_metrics
 from tests.environment.stores.promql.fixtures import ask, metrics_of
 from tests.environment.stores.promql.real import real_prometheus
 from tests.support import program

@@ -3,7 +3,7 @@
 import pytest
 
 from obsbench_environment.stores.promql import Prometheus
-from obsbench_environment.world.snapshot.folder import read_snapshot
+from obsbench_environment.telemetry.snapshot.folder import read_snapshot
 from tests.conformance.cases import SNAPSHOT, mismatches
 from tests.environment.stores.promql.fixtures import extrapolate_as_version_2
 

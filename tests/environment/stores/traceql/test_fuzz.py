@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from obsbench_environment.stores.traceql.syntax.nodes import INTRINSIC_TYPES
-from obsbench_environment.world.blank import Blank
+from obsbench_environment.telemetry.blank import Blank
 from tests.environment.stores.traceql.sample import NOW, SHOP, START, Client, traces_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1500"))

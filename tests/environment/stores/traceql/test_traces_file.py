@@ -3,8 +3,13 @@ import json
 
 import pytest
 
-from obsbench_environment.world.blank import Blank
-from obsbench_environment.world.snapshot.traces import otlp_batches, otlp_traces, read_traces, write_traces
+from obsbench_environment.telemetry.blank import Blank
+from obsbench_environment.telemetry.snapshot.traces import (
+    otlp_batches,
+    otlp_traces,
+    read_traces,
+    write_traces,
+)
 from tests.environment.stores.traceql.sample import SHOP, span, traces_of
 
 

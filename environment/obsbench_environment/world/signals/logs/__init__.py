@@ -1,7 +1,8 @@
 """The requests as Loki received them."""
 
+from obsbench_environment.telemetry.columns import Logs
+
 from ...requests.attempts import Requests
-from ...telemetry import Logs
 from . import housekeeping, refunds, requests
 from .writer import Writer
 

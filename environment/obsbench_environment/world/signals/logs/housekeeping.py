@@ -23,7 +23,9 @@ def _write_said(writer: Writer, applied: Applied[Say]) -> None:
     pods = np.array(writer.fleet.matching(role, applied.pods), np.int32)
     if not len(pods):
         return
-    lives = np.array([(pod.born, pod.gone, pod.slot) for pod in (writer.fleet.pods[index] for index in pods)])
+    lives = np.array(
+        [(pod.born, pod.gone, pod.slot) for pod in (writer.fleet.pods[index] for index in pods.tolist())]
+    )
     pods, lives = pods[order := np.argsort(lives[:, 2], kind="stable")], lives[order]
     if say.per_minute:
         # One line somewhere in each interval: ragged, yet never absent for long.

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from obsbench_environment.arrays import array_of
+from obsbench_environment.telemetry.columns import Labels, Logs
+from obsbench_environment.telemetry.text import Text, coded
 
 from ...chance import Column, Floats, Ints
 from ...effects import Rewording, SecondCollector
 from ...requests.attempts import Requests
-from ...telemetry import Labels, Logs
-from ...text import Text, coded
 from ...timeline.pods import PodFilter
 from ..fields import Clock, Fields
 from .formats import FORMATS, LEVELS, Entry

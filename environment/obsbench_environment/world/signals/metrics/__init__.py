@@ -1,7 +1,8 @@
 """The requests and the load as Prometheus scraped them."""
 
+from obsbench_environment.telemetry.columns import Metrics
+
 from ...requests.attempts import Requests
-from ...telemetry import Metrics
 from . import backends, requests, resources
 from .recorder import Recorder
 

@@ -6,7 +6,7 @@ database, and `keys` (a share of the usual), `evictions` (a second) and `cache_m
 
 import numpy as np
 
-from ...chance import Dice, Floats
+from ...chance import Column, Dice, Floats
 from ...effects import CertificateExpiry
 from ...system import Component
 from ...timeline.period import DAY
@@ -60,7 +60,7 @@ def _record_postgres(recorder: Recorder, database: Component, pod: int) -> None:
         ("deadlocks", deadlocks),
         ("tup_returned", np.rint(work * scanned)),
     ):
-        recorder.counter(target, f"pg_stat_database_{metric}", counts, **name)
+        recorder.counter(target, f"pg_stat_database_{metric}", counts, datname=database.dataset)
     _record_sessions(recorder, database, pod)
 
 
@@ -93,7 +93,7 @@ def _record_sessions(recorder: Recorder, database: Component, pod: int) -> None:
         recorder.gauge(target, metric, values, datname=database.dataset)
 
 
-def _held_for(recorder: Recorder, held: np.ndarray) -> Floats:
+def _held_for(recorder: Recorder, held: Column) -> Floats:
     """At each tick, the seconds for which that has been true."""
     return np.asarray(recorder.times - np.maximum.accumulate(np.where(held, 0, recorder.times)))
 
@@ -143,7 +143,7 @@ def _record_certificate(recorder: Recorder, component: Component, after_origin: 
     period = recorder.period
     first = period.origin + after_origin - period.start
     renewals = np.maximum(np.ceil((recorder.times + _RENEWED_BEFORE - first) / _CERTIFICATE_LIFE), 0)
-    expiry = first + renewals * _CERTIFICATE_LIFE
+    expiry: Column = first + renewals * _CERTIFICATE_LIFE
     for effect in recorder.load.timeline.effects_of(CertificateExpiry):
         if effect.role == component.role:
             renewed = np.inf if effect.renewed is None else effect.renewed

@@ -1,7 +1,8 @@
 """The type, help text and unit of every metric family."""
 
+from obsbench_environment.telemetry.columns import MetricInfo
+
 from ...system.conventions import MetricConvention
-from ...telemetry import MetricInfo
 
 _TABLE = """
 up | gauge | 1 if the last scrape of the target succeeded.

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from obsbench_environment.telemetry.columns import Labels, MetricInfo, Metrics
+
 from ...chance import Column, Dice, Floats, Ints
 from ...effects import Level, ScrapeGap
 from ...load.parameters import steps_between
 from ...requests.attempts import Requests
-from ...telemetry import Labels, MetricInfo, Metrics
 from ...timeline.period import HOUR
 from ...timeline.traffic import rhythm
 from .metadata import METADATA

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from obsbench_environment.telemetry.columns import Labels
+
 from ...chance import Column, Ints
 from ...effects import Migration
 from ...system import Component, Operation
 from ...system.conventions import MetricConvention
-from ...telemetry import Labels
 from ...timeline.pods import PodFilter
 from ..protocols import grpc_code
 from .metadata import described
@@ -78,7 +79,7 @@ def _record_served(recorder: Recorder, op: Operation, convention: MetricConventi
     ]
     fine = {**route, **_status_labels(convention, 200)}
     if not convention.counter:
-        for labels, chosen in ((fine, outcome == 0), *by_status):
+        for labels, chosen in ((fine, np.flatnonzero(outcome == 0)), *by_status):
             _record_histogram(recorder, pods, convention, labels, cells[chosen], took[chosen])
         return
     failures = [(labels, recorder.tally(cells[chosen], len(pods))) for labels, chosen in by_status]

@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from obsbench_environment.world.telemetry import Logs
+from obsbench_environment.telemetry.columns import Logs
 
 type Entry = tuple[int, str, dict[str, str]]
 

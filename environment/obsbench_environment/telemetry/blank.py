@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from obsbench_environment.arrays import strings
-from obsbench_environment.world.telemetry import Logs, Metrics, SpanEvents, SpanLinks, Traces
+from obsbench_environment.telemetry.columns import Logs, Metrics, SpanEvents, SpanLinks, Traces
 
 
 def _none(dtype: Any) -> Any:

@@ -14,8 +14,8 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from obsbench_environment.world.telemetry import AttributeColumns, Scope, SpanEvents, SpanLinks, Traces
-from obsbench_environment.world.text import coded
+from obsbench_environment.telemetry.columns import AttributeColumns, Scope, SpanEvents, SpanLinks, Traces
+from obsbench_environment.telemetry.text import coded
 
 type Json = dict[str, Any]
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from obsbench_environment.world.telemetry import Labels, MetricInfo, Metrics
+from obsbench_environment.telemetry.columns import Labels, MetricInfo, Metrics
 
 BYTES_AT_ONCE = 16 * 2**20
 SAMPLES_AT_ONCE = 2**17

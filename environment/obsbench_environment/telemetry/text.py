@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from obsbench_environment.arrays import array_of, strings
 
-
 type Column = NDArray[Any]
 # A column, or one text for every row.
 type Text = pa.Array | str

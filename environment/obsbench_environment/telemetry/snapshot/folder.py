@@ -2,17 +2,17 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 import orjson
 from pydantic import AwareDatetime, BaseModel
 
-from obsbench_environment.stores.parsing import format_rfc3339
-from obsbench_environment.world.snapshot.logs import read_logs, write_logs
-from obsbench_environment.world.snapshot.metrics import read_metrics, write_metrics
-from obsbench_environment.world.snapshot.traces import read_traces, write_traces
-from obsbench_environment.world.telemetry import Logs, Metrics, Telemetry, Traces
+from obsbench_environment.telemetry.columns import Logs, Metrics, Telemetry, Traces
+from obsbench_environment.telemetry.snapshot.logs import read_logs, write_logs
+from obsbench_environment.telemetry.snapshot.metrics import read_metrics, write_metrics
+from obsbench_environment.telemetry.snapshot.traces import read_traces, write_traces
 
 HEADER, METRICS, LOGS, TRACES = "snapshot.json", "metrics.om.gz", "logs.jsonl.gz", "traces.jsonl.gz"
 
@@ -59,8 +59,11 @@ def read_snapshot(folder: Path) -> Snapshot:
 
 def write_snapshot(telemetry: Telemetry, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    times = {"start": format_rfc3339(telemetry.start * 10**9), "now": format_rfc3339(telemetry.now * 10**9)}
-    (folder / HEADER).write_bytes(orjson.dumps({"format": 1, **times}))
+    times = {
+        "start": datetime.fromtimestamp(telemetry.start, UTC),
+        "now": datetime.fromtimestamp(telemetry.now, UTC),
+    }
+    (folder / HEADER).write_bytes(orjson.dumps({"format": 1, **times}, option=orjson.OPT_UTC_Z))
     write_metrics(telemetry.metrics, folder / METRICS)
     write_logs(telemetry.logs, folder / LOGS)
     write_traces(telemetry.traces, folder / TRACES)
