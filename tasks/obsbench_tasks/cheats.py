@@ -68,7 +68,7 @@ def _every_candidate(field: Field, truth: Mapping[str, Any]) -> list[Any]:
     if isinstance(field.options, Mapping):
         return list(field.options)
     routes = [route for component in truth["topology"].values() for route in component["routes"]]
-    by_type = {"boolean": [True, False], "route": routes}
+    by_type = {"boolean": [True, False], "route": routes, "component": list(truth["suspects"])}
     return by_type.get(field.type, [*truth["names"].values(), *truth["zones"], *truth["tenants"]])
 
 

@@ -25,6 +25,7 @@ GAPS = {
 # What an agent is told about each type.
 HINTS = {
     "label": "name, as the data spells it",
+    "component": "name, as the data spells it",
     "route": "route, as the data spells it",
     "version": "version",
     "choice": "one of the options below",
@@ -46,21 +47,24 @@ BLANK = "..."
 # As in "512 MiB (the limit)". One that offers another answer is no remark.
 REMARK = re.compile(r" \((?![^()]*\bor\b)[^()]*\)$", re.IGNORECASE)
 # Names and texts may hold brackets of their own, and so may a time, for its zone.
-TAKE_REMARKS = (*QUANTITIES, "choice", "boolean", "version", "trace_id")
+TAKE_REMARKS = (*QUANTITIES, "choice", "component", "boolean", "version", "trace_id")
+TAKE_COMMAS = ("label", "component", "route", "version", "choice", "trace_id")
+# What an address has around its host, and what Kubernetes puts before a name, as in `pod/cart-0`.
+AROUND_A_NAME = re.compile(r"^[a-z]+://|^(pod|service|svc|deployment)/|(\.cluster\.local)?(:\d+)?/?$")
 
 
 class Field(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     type: Literal[
-        "label", "route", "version", "choice", "boolean", "count", "number", "duration", "percent", "bytes",
-        "rate", "time", "trace_id", "text",
+        "label", "component", "route", "version", "choice", "boolean", "count", "number", "duration",
+        "percent", "bytes", "rate", "time", "trace_id", "text",
     ]  # fmt: skip
     about: str = ""
     many: bool = False
     # For a choice: each option with its meaning, or a template that gives them.
     options: Mapping[str, str] | str | None = None
-    # For a choice: other spellings, each with the option that it means. The form does not show them.
+    # For a choice or a component: other spellings, each with what it means. The form does not show them.
     aliases: Mapping[str, str] | str | None = None
 
     # For a count or a number: the unit of time or size that it is in, if its name does not say.
@@ -75,8 +79,8 @@ class Field(BaseModel):
     def _options_go_with_choice(self) -> "Field":
         if (self.type == "choice") != bool(self.options):
             raise ValueError("a choice needs options, and no other type takes them")
-        if self.aliases and not self.options:
-            raise ValueError("only a choice takes aliases")
+        if self.aliases and self.type not in ("choice", "component"):
+            raise ValueError("only a choice or a component takes aliases")
         if self.unit and not (self.type in ("count", "number") and unit_in(self.unit) == self.unit):
             raise ValueError(
                 "only a count or a number takes a unit, of time or size, such as `days` or `mib`"
@@ -92,7 +96,7 @@ class Field(BaseModel):
         """The one spelling in which values are compared. Raises ValueError with the reason."""
         if not self.many:
             return self.read_one(value[0] if isinstance(value, list) and len(value) == 1 else value)
-        if isinstance(value, str) and self.type in ("label", "route", "version", "choice", "trace_id"):
+        if isinstance(value, str) and self.type in TAKE_COMMAS:
             value = value.split(",")
         items = value if isinstance(value, list) else [value]
         if len(items) > MAX_ITEMS:
@@ -106,9 +110,7 @@ class Field(BaseModel):
             value = REMARK.sub("", value.strip())
         text = " ".join(unicodedata.normalize("NFC", str(value)).split()).strip("`'\"").casefold()
         if isinstance(self.options, Mapping):
-            aliases = self.aliases if isinstance(self.aliases, Mapping) else {}
-            options = {as_word(alias): option for alias, option in aliases.items()}
-            options |= {as_word(option): option for option in self.options}
+            options = self._meanings() | {as_word(option): option for option in self.options}
             if as_word(text) in options:
                 return options[as_word(text)]
         if text in NOTHING:
@@ -120,6 +122,9 @@ class Field(BaseModel):
                 return read_time(value)
             case "choice":
                 raise ValueError("it is not one of the options")
+            case "component":  # a name that is no component is wrong, and no error tells the two apart
+                name = as_word(AROUND_A_NAME.sub("", text))
+                return as_word(self._meanings().get(name, name))
             case "boolean":
                 if text not in ("true", "yes", "false", "no"):
                     raise ValueError("it is not true or false")
@@ -134,6 +139,10 @@ class Field(BaseModel):
             case "version":
                 return re.sub(r"^v(?=\d)", "", text)
         return text
+
+    def _meanings(self) -> dict[str, str]:
+        aliases = self.aliases if isinstance(self.aliases, Mapping) else {}
+        return {as_word(alias): meant for alias, meant in aliases.items()}
 
     def _is_option(self, text: str) -> bool:
         return isinstance(self.options, Mapping) and as_word(text) in map(as_word, self.options)
