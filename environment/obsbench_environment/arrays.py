@@ -13,6 +13,11 @@ from numpy.typing import NDArray
 pa.set_memory_pool(pa.system_memory_pool())
 
 
+def give_back_memory() -> None:
+    """What has been freed goes back to the system: numpy's too, which uses the same allocator."""
+    pa.system_memory_pool().release_unused()
+
+
 def array_of(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
     values = np.ascontiguousarray(values)
     data = np.packbits(values, bitorder="little") if values.dtype == np.bool_ else values

@@ -1,6 +1,6 @@
 import typer
 
-from scripts.benchmarks import agreement, episodes, queries, report, trials
+from scripts.benchmarks import agreement, episodes, queries, report, trials, worlds
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 for command in (
@@ -14,6 +14,7 @@ for command in (
     episodes.soak,
     report.report,
     agreement.agreement,
+    worlds.worlds,
 ):
     app.command()(command)
 

@@ -7,11 +7,10 @@ from functools import cache
 from threading import RLock
 from typing import Any, cast
 
-import pyarrow as pa
-
 from obsbench_environment.telemetry.columns import Logs, Metrics, Traces
 from obsbench_environment.telemetry.digest import digest_of
 
+from ..arrays import give_back_memory
 from ..wire import Request
 from .account import truth_of
 from .load.load import Load
@@ -28,6 +27,9 @@ from .timeline.events import Event, Timeline
 from .timeline.period import Period
 from .timeline.scenarios import find_scenario, play_out
 from .truth import Truth
+
+# With more, memory matters more than the time that it takes to get it again.
+_MANY_CALLS = 2_500_000
 
 
 class World:
@@ -87,7 +89,12 @@ class World:
         """The calls that give a fresh Grafana its starting state, in order."""
         return setup_requests(self.system, self.timeline)
 
+    def build_signals(self) -> None:
+        """Builds all three side by side, which is quicker than asking for one after another."""
+        self._signals(build_logs, build_metrics, build_traces)
+
     def digest(self) -> str:
+        self.build_signals()
         return self._once(
             "digest", lambda: digest_of(self.metrics, self.logs, self.traces, self.grafana_setup)
         )
@@ -100,21 +107,27 @@ class World:
         return cast(T, self._made[name])
 
     def _signal[T](self, build: Callable[[Requests], T]) -> T:
-        return self._once(build, lambda: _builder().submit(self._build, build, self.load).result())
+        if build not in self._made:
+            self._signals(build)
+        return cast(T, self._made[build])
 
-    def _build[T](self, build: Callable[[Requests], T], load: Load) -> T:
-        self._requests = self._requests or simulate(load)
-        signal = build(self._requests)
-        if {build_metrics, build_logs, build_traces} <= {build, *self._made}:
-            self._requests = None
-            pa.system_memory_pool().release_unused()  # numpy's too, which uses the same allocator
-        return signal
+    def _signals(self, *builds: Callable[[Requests], Any]) -> None:
+        with self._lock:
+            if not (missing := [build for build in builds if build not in self._made]):
+                return
+            self._requests = self._requests or _builders().submit(simulate, self.load).result()
+            started = [_builders().submit(build, self._requests) for build in missing]
+            self._made |= {build: one.result() for build, one in zip(missing, started, strict=True)}
+            if {build_metrics, build_logs, build_traces} <= self._made.keys():
+                self._requests = None
+            if self._requests is None or len(self._requests.calls.root) > _MANY_CALLS:
+                give_back_memory()
 
 
 @cache
-def _builder() -> ThreadPoolExecutor:
-    """Allocators keep what a thread has freed for that thread, so one builds every world."""
-    return ThreadPoolExecutor(1, thread_name_prefix="obsbench-world")
+def _builders() -> ThreadPoolExecutor:
+    """Allocators keep what a thread has freed for that thread, so these two build every world."""
+    return ThreadPoolExecutor(2, thread_name_prefix="obsbench-world")
 
 
-os.register_at_fork(after_in_child=_builder.cache_clear)
+os.register_at_fork(after_in_child=_builders.cache_clear)

@@ -64,7 +64,7 @@ class Load:
         """A result or a parameter, for each of the role's slots and each step."""
         slots = self.network.slots_of[role]
         table = (self.tables[name] if name in self.tables else self.given[name])[slots.start : slots.stop]
-        return np.broadcast_to(table, (len(slots), self.period.steps))
+        return table if table.shape[1] > 1 else table.repeat(self.period.steps, axis=1)
 
     @cached_property
     def lag(self) -> Floats:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from obsbench_environment.arrays import array_of, strings
+from obsbench_environment.arrays import array_of
 from obsbench_environment.telemetry.columns import (
     AttributeColumns,
     AttributeValue,
@@ -14,7 +15,7 @@ from obsbench_environment.telemetry.columns import (
     SpanLinks,
     Traces,
 )
-from obsbench_environment.telemetry.text import coded, digits, fill
+from obsbench_environment.telemetry.text import coded
 
 from ..chance import Column, Ints, scramble
 from ..effects import ClockSkew
@@ -25,6 +26,7 @@ from .fields import Clock, Fields
 from .grouping import groups
 from .logs.writer import CLUSTER
 from .protocols import grpc_code, span_name
+from .templates import Composer
 from .wording import as_caller_sees, stack_trace
 
 # A client is one above a server, and a producer one below a consumer.
@@ -166,7 +168,7 @@ class _Spans:
         )
         codes = np.zeros(len(only), np.int32)
         codes[only] = index
-        labels = fill(prefix + "$number", lambda _: digits(numbers), len(numbers))
+        labels = pc.binary_replace_slice(array_of(numbers).cast(pa.string()), 0, 0, prefix)
         return pa.DictionaryArray.from_arrays(array_of(codes, only), labels, safe=False)
 
     def _attributes(self) -> AttributeColumns:
@@ -225,7 +227,9 @@ class _Spans:
         kinds: list[str | None] = [None]
         kind, message = np.zeros((2, len(self.row)), np.intp)
         raised = np.zeros(len(self.row), np.bool_)
-        messages, stacks, count = [strings([""])], [strings([""])], 0
+        messages, stacks, count = Composer(), Composer(), 0
+        messages.add("", fields, slice(0, 1))
+        stacks.add("", fields, slice(0, 1))
         for group in alike:
             first, spans = group[0], failed[group]
             own, called = self.operations[owner[first]][1], self.operations[self.op[spans[0]]][1]
@@ -238,16 +242,16 @@ class _Spans:
                 name, text, stack = failure.kind, failure.message, stack_trace(self.system, own, failure)
             echoes = client[first] and reached[first] and called.is_app and self.failure[spans[0]] != 1
             raised[spans] = bool(text) and not echoes
-            messages.append(fields.fill_part(text, count, len(spans), {}))
-            stacks.append(fields.fill_part(stack or f"{name}: {text}", count, len(spans), {}))
+            messages.add(text, fields, slice(count, count + len(spans)))
+            stacks.add(stack or f"{name}: {text}", fields, slice(count, count + len(spans)))
             kinds.append(name)
             kind[spans], message[spans] = len(kinds) - 1, count + 1 + np.arange(len(spans))
             count += len(spans)
-        texts, spans = pa.concat_arrays(messages), np.flatnonzero(raised)
+        texts, spans = messages.texts(), np.flatnonzero(raised)
         attributes = [
             ("exception.type", coded(kinds, kind[spans])),
             ("exception.message", texts.take(array_of(message[spans]))),
-            ("exception.stacktrace", pa.concat_arrays(stacks).take(array_of(message[spans]))),
+            ("exception.stacktrace", stacks.texts(message[spans])),
         ]
         names = coded(["exception"], np.zeros(len(spans), np.int64))
         events = SpanEvents(spans.astype(np.int32), self.end_ns[spans] - 1000, names, attributes)

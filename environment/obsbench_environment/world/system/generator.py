@@ -223,7 +223,7 @@ class _Generator:
 
     def _add_routes(self, coordinator: str, sign_in: list[Dependency]) -> str:
         draft, dice = self.draft, self.dice
-        total = dice.around(1.3, 2.3) * round(math.pow(max(1, self.services / 20), 0.55), 4)
+        total = dice.around(1.3, 2.3) * round(math.pow(max(1, self.services / 20), 0.4), 4)
         key_rate = dice.around(0.205, 0.33)
         ranks = [*dice.shuffled(range(_BUSY_ROUTES)), *range(_BUSY_ROUTES, len(self.routes))]
         shares = shares_of(
@@ -246,7 +246,7 @@ class _Generator:
     def _replicas(self) -> dict[str, int]:
         """Also gives some of the services an autoscaler or a balancer that avoids slow pods."""
         draft, dice, replicas = self.draft, self.dice, {}
-        counts = (2, 2, 2, 3, 3, 4) if self.services <= 40 else (2, 2, 2, 2, 2, 3)
+        counts = (2, 2, 2, 3, 3, 4) if self.services <= 40 else (2,) * 9 + (3,)
         for role, component in draft.components.items():
             if not component.is_app:
                 continue

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from obsbench_environment.arrays import array_of
 from obsbench_environment.telemetry.columns import Labels, Logs
-from obsbench_environment.telemetry.text import Text, coded
+from obsbench_environment.telemetry.text import coded
 
 from ...chance import Column, Floats, Ints
 from ...effects import Rewording, SecondCollector
 from ...requests.attempts import Requests
 from ...timeline.pods import PodFilter
 from ..fields import Clock, Fields
+from ..templates import Composer, Text, placeholders
 from .formats import FORMATS, LEVELS, Entry
 
 CLUSTER = "prod"
@@ -29,7 +29,7 @@ class _Part:
     streams: Column
     micros: Ints
     rows: Ints | None
-    given: dict[str, Text]
+    given: dict[str, str]
 
 
 class Writer:
@@ -78,7 +78,7 @@ class Writer:
         streams: Column,
         times: Floats,
         rows: Ints | None = None,
-        **given: Text,
+        **given: str,
     ) -> None:
         past = (times < self.load.period.length - 0.001) & (times >= 0)
         if not past.all():
@@ -89,8 +89,8 @@ class Writer:
             self._parts.append(_Part(template, LEVELS.index(level), streams, micros, rows, given))
 
     def finish(self) -> Logs:
-        parts, lines = map(list, zip(*self._filled(), strict=True))
-        self._parts.clear()
+        composer = Composer()
+        parts = list(self._composed(composer))
         micros, stream = (
             np.concatenate([getattr(part, name) for part in parts]) for name in ("micros", "streams")
         )
@@ -113,29 +113,36 @@ class Writer:
         micros, stream, source = micros.take(order), stream.take(order), source.take(order)
         # Each line is at least a nanosecond after the last.
         count = np.arange(len(order))
-        times = np.maximum.accumulate(micros * 1000 + (micros * 7919 & 511) - count) + count
+        times = np.maximum.accumulate(micros * 1000 + (micros * 7919 & 511) - count)
+        times += count + self.load.period.start * 10**9
+        del micros, order, count
         used = np.bincount(stream, minlength=len(self._streams)) > 0
-        everything = pa.concat_arrays(lines)
-        del lines
         return Logs(
             streams=[dict(sorted(self._streams[index].items())) for index in np.flatnonzero(used)],
             stream=(np.cumsum(used, dtype=np.int32) - 1).take(stream),
-            times_ns=times + self.load.period.start * 10**9,
-            lines=everything.take(array_of(source)),
+            times_ns=times,
+            lines=composer.texts(source),
             metadata={"detected_level": coded(LEVELS, level.take(source))},
         )
 
-    def _filled(self) -> Iterator[tuple[_Part, pa.Array]]:
-        small = [part for part in self._parts if len(part.micros) < _FEW]
-        groups = [[part] for part in self._parts if len(part.micros) >= _FEW]
-        groups += [[part for part in small if (part.rows is None) == bare] for bare in (True, False)]
-        for group in filter(None, groups):
+    def _composed(self, composer: Composer) -> Iterator[_Part]:
+        """Parts that need the same fields share the work on them, and so do all the small ones."""
+        alike: dict[object, list[_Part]] = {}
+        for part in self._parts:
+            needs = placeholders(part.template + "".join(part.given.values()))
+            alike.setdefault((part.rows is None, len(part.micros) >= _FEW and needs), []).append(part)
+        self._parts = []
+        for group in alike.values():
             millis = np.concatenate([part.micros for part in group]) // 1000
-            rows = None if group[0].rows is None else np.concatenate([part.rows for part in group])  # type: ignore[misc]
-            fields, first = Fields(self.requests, self._clock, millis, rows), 0
+            rows = [part.rows for part in group if part.rows is not None]
+            fields, first = (
+                Fields(self.requests, self._clock, millis, np.concatenate(rows) if rows else None),
+                0,
+            )
             for part in group:
-                yield part, fields.fill_part(part.template, first, len(part.micros), part.given)
-                first += len(part.micros)
+                lines = slice(first, first := first + len(part.micros))
+                composer.add(part.template, partial(_field, part.given, fields), lines)
+                yield part
 
     def _copies_in(self, zone: str) -> Column:
         """For each stream of a zone, a new one that a second collector sends; -1 for the rest."""
@@ -143,3 +150,7 @@ class Writer:
         return np.array(
             [self.stream({**one, "collector": "alloy"}) if one.get("zone") == zone else -1 for one in streams]
         )
+
+
+def _field(given: dict[str, str], fields: Fields, name: str) -> Text:
+    return given[name] if name in given else fields(name)

@@ -1,11 +1,14 @@
 """Turns values for every tick into the samples that a scraper would have got."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
+from obsbench_environment.arrays import give_back_memory
 from obsbench_environment.telemetry.columns import Labels, MetricInfo, Metrics
 
 from ...chance import Column, Dice, Floats, Ints
@@ -17,6 +20,7 @@ from ...timeline.traffic import rhythm
 from .metadata import METADATA
 
 _WOBBLES = 20
+_MANY_SAMPLES = 15_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +113,7 @@ class Recorder:
         return Target({"job": job, **labels}, self._every_tick, _offset_ms(job), 80)
 
     def gauge(self, target: Target, name: str, values: Column | float, **labels: str) -> None:
-        self._add(target, [(name, labels)], np.reshape(values, (1, -1)), None)
+        self._add(target, [(name, labels)], np.asarray(values).reshape(1, -1), None)
 
     def counter(self, target: Target, name: str, steps: Column, unit: float = 1, **labels: str) -> None:
         self.counters(target, [(name, labels)], steps.reshape(1, -1), unit)
@@ -140,14 +144,16 @@ class Recorder:
         offsets = np.concatenate(
             [[0], np.cumsum(np.repeat([n for _, n in sizes], [rows for rows, _ in sizes]))]
         )
-        values, times, at = np.empty(offsets[-1]), np.empty(offsets[-1], np.int64), 0
+        targets, ends = [block.target for block in self._blocks], list(accumulate(map(math.prod, sizes)))
+        values, times = np.empty(offsets[-1]), np.empty(offsets[-1], np.int64)
         self._blocks.reverse()
-        for shape in sizes:
-            block, end = self._blocks.pop(), at + shape[0] * shape[1]
-            self._write(block, values[at:end].reshape(shape))
-            first = self.period.start * 1000 + block.target.offset_ms
-            times[at:end].reshape(shape)[:] = block.target.scraped * (self.period.tick * 1000) + first
-            at = end
+        for shape, start, end in zip(sizes, [0, *ends], ends, strict=False):
+            self._write(self._blocks.pop(), values[start:end].reshape(shape))
+        if len(values) > _MANY_SAMPLES:
+            give_back_memory()
+        for target, shape, start, end in zip(targets, sizes, [0, *ends], ends, strict=False):
+            first = self.period.start * 1000 + target.offset_ms
+            times[start:end].reshape(shape)[:] = target.scraped * (self.period.tick * 1000) + first
         names = {labels["__name__"] for labels in self._labels}
         metadata = {name: info for name, info in self.metadata.items() if names & {name, f"{name}_count"}}
         return Metrics(self._labels, offsets, times, values, metadata)
@@ -166,28 +172,21 @@ class Recorder:
             self._blocks.append(_Block(target, table, units))
 
     def _write(self, block: _Block, out: Floats) -> None:
-        target, table, scraped = block.target, block.table, block.target.scraped
-        whole = len(scraped) == self.ticks
+        table, scraped = block.table, block.target.scraped
         if block.units is not None:
-            counted = table[:, : self._first_hour].sum(axis=1, dtype=np.float64) * target.age
-            totals = out if whole else np.empty(table.shape)
-            totals[:] = table
-            totals[:, 0] += counted
-            table = np.cumsum(totals, axis=1, out=totals)
-            for reset in target.resets:
+            # Whole numbers add up several times as fast.
+            table = table.astype(np.int64)
+            table[:, 0] += table[:, : self._first_hour].sum(axis=1) * block.target.age
+            table.cumsum(axis=1, out=table)
+            for reset in block.target.resets:
                 table[:, reset + 1 :] -= table[:, reset, None]
-            for row, unit in enumerate(np.broadcast_to(block.units, len(table)).tolist()):
-                if unit != 1:
-                    table[row] /= unit
-        if table is not out:
+        if table.shape[1] > 1:
             unbroken = scraped[-1] - scraped[0] == len(scraped) - 1
-            out[:] = (
-                table
-                if table.shape[1] == 1
-                else table[:, scraped[0] : scraped[-1] + 1]
-                if unbroken
-                else table[:, scraped]
-            )
+            table = table[:, scraped[0] : scraped[-1] + 1] if unbroken else table.take(scraped, axis=1)
+        if isinstance(block.units, np.ndarray) or block.units not in (None, 1):
+            np.divide(table, np.reshape(block.units, (-1, 1)), out=out)
+        else:
+            out[:] = table
 
     def _life(self, index: int) -> Target:
         """A pod as its node sees it, whether or not it answers scrapes."""
