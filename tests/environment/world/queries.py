@@ -11,9 +11,13 @@ from obsbench_environment.world import build_world
 
 
 class Observed:
-    def __init__(self, *arguments):
-        self.world = build_world(*arguments)
+    def __init__(self, *arguments, world=None):
+        self.world = world or build_world(*arguments)
         self.truth = self.world.truth
+
+    @classmethod
+    def of(cls, world):
+        return cls(world=world)
 
     @cached_property
     def prometheus(self):

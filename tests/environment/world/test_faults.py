@@ -135,7 +135,7 @@ def test_truth_is_coherent_in_every_scenario():
     for name in scenario_names():
         for seed in range(4):
             truth = build_world(name, seed).truth
-            assert bool(truth.faults or truth.lapses) == ("healthy" not in name)
+            assert bool(truth.faults or truth.silent_failures) == ("healthy" not in name)
             assert len({fault.component for fault in truth.faults}) == len(truth.faults)
             assert all(truth.start < change.time < truth.now for change in truth.changes)
             harmless = [change for change in truth.changes if change.harmless]
@@ -143,8 +143,8 @@ def test_truth_is_coherent_in_every_scenario():
             causes = {(change.kind, change.time) for change in truth.changes if not change.harmless}
             # A creeping flag is switched twice.
             causes -= {("feature-flag", fault.worsened) for fault in truth.faults}
-            for lapse in truth.lapses:
-                causes = {(kind, time) for kind, time in causes if time != lapse.start}
+            for silent in truth.silent_failures:
+                causes = {(kind, time) for kind, time in causes if time != silent.start}
             assert causes == {
                 (fault.trigger, fault.planted)
                 for fault in truth.faults

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow.compute as pc
 import pytest
-from obsbench_environment.world.metrics.metadata import METADATA
+from obsbench_environment.world.signals.metrics.metadata import METADATA
 
 from obsbench_environment.grafana import Grafana
 from obsbench_environment.wire import Request

@@ -82,7 +82,10 @@ class Parameters:
         self._times = self.period.step_times()
         self.tables = self._usual()
         self.tables["arrivals"] = self._arrivals() if arrivals is None else arrivals
+        places = {*self.system.components, *self.system.operations, *network.host_row, *network.device_row}
         for applied in timeline.applied(Placed):
+            if applied.where.target not in places:
+                raise ValueError(f"{applied.cause} names {applied.where.target!r}, which is no role or operation here")
             if isinstance(applied.effect, Adjust):
                 self._adjust(applied, applied.effect)
             elif isinstance(applied.effect, CallEffect):
@@ -196,11 +199,7 @@ class Parameters:
         table[rows] = np.where(held, backlog.speed, table[rows])
 
     def _ops(self, target: str) -> list[str]:
-        if target in self.system.operations:
-            return [target]
-        if target not in self.system.components:
-            raise ValueError(f"an effect names {target!r}, which is no role or operation of this system")
-        return [op.key for op in self.system.graph.ops_of[target]]
+        return [target] if target in self.system.operations else [op.key for op in self.system.graph.ops_of[target]]
 
     def _table(self, name: str, change: Any) -> Table:
         if change.shape[-1] > self.tables[name].shape[1]:

@@ -1,14 +1,14 @@
-"""Each twist and flaw misleads as it claims to, and leaves the truth in the data."""
+"""Each course, telemetry defect and silent failure misleads as it claims to, and leaves the truth in the data."""
 
 import numpy as np
 import pytest
-from obsbench_environment.world.twists import TWISTS
+from obsbench_environment.world.timeline.courses import COURSES
 
 from obsbench_environment.world import build_world
 from tests.environment.world.queries import Observed
 
 
-@pytest.mark.parametrize("name", TWISTS)
+@pytest.mark.parametrize("name", COURSES)
 def test_a_harmless_change_precedes_the_step_and_can_be_cleared(name):
     for seed in range(6):
         world = build_world(f"tangled-{name}", seed)
@@ -21,11 +21,11 @@ def test_a_harmless_change_precedes_the_step_and_can_be_cleared(name):
         assert step - 420 <= change.time < step
         assert fault.end is None
         assert "(canary)" in change.text or step + 20 * 60 <= decoy.end <= truth.now - 30 * 60
-        assert (fault.planted < fault.start - 3600) == (fault.twist == "staged")
-        assert fault.twist != "creeping" or fault.first_symptom + 30 * 60 < fault.worsened
+        assert (fault.planted < fault.start - 3600) == (fault.course == "staged")
+        assert fault.course != "creeping" or fault.first_symptom + 30 * 60 < fault.worsened
         annotations = b"".join(request.body for request in world.grafana_setup)
         for cause in (one for one in truth.changes if not one.harmless and one.time == fault.planted):
-            assert (b'"time":%d' % (cause.time * 1000) in annotations) == (fault.twist == "staged")
+            assert (b'"time":%d' % (cause.time * 1000) in annotations) == (fault.course == "staged")
 
 
 def test_a_creeping_fault_stands_out_long_before_its_step():
@@ -57,7 +57,7 @@ def test_no_pod_works_on_a_staged_secret_and_none_fails_before_its_restart():
         seed
         for seed in range(99)
         for fault in build_world("tangled-bad-credentials", seed).truth.faults
-        if (fault.twist, fault.role) == ("staged", "payments")
+        if (fault.course, fault.role) == ("staged", "payments")
     )
     seen = Observed("tangled-bad-credentials", seed)
     payments = seen.truth.topology["payments"]
@@ -68,13 +68,13 @@ def test_no_pod_works_on_a_staged_secret_and_none_fails_before_its_restart():
 
 
 def test_a_skipped_write_fails_no_request():
-    seen = Observed("lapses", 1)
-    lapse = seen.truth.lapses[0]
-    span = f"[{lapse.end - lapse.start}s]"
-    served = f'sum(increase(http_requests_total{{route="{lapse.details["route"]}"%s}}{span}))'
-    assert seen.promql(served % ', status="200"', lapse.end)[0] > 0.9 * seen.promql(served % "", lapse.end)[0]
+    seen = Observed("silent-failures", 1)
+    skipped = seen.truth.silent_failures[0]
+    span = f"[{skipped.end - skipped.start}s]"
+    served = f'sum(increase(http_requests_total{{route="{skipped.details["route"]}"%s}}{span}))'
+    assert seen.promql(served % ', status="200"', skipped.end)[0] > 0.9 * seen.promql(served % "", skipped.end)[0]
     traces = seen.world.traces
-    during = (traces.start_ns > lapse.start * 10**9) & (traces.start_ns < lapse.end * 10**9)
+    during = (traces.start_ns > skipped.start * 10**9) & (traces.start_ns < skipped.end * 10**9)
     names = np.array(traces.name.to_pylist())[during]
     assert (names == "HSET").sum() < 0.8 * (names == "POST /api/cart/items").sum()
 
@@ -82,7 +82,7 @@ def test_a_skipped_write_fails_no_request():
 def test_a_staged_revision_bites_with_new_pods_and_outlasts_the_rollback():
     seen = Observed("tangled-pool-exhaustion", 1)
     (fault,) = seen.truth.faults
-    assert fault.twist == "staged"
+    assert fault.course == "staged"
     sizes = f'db_pool_connections_max{{job="{fault.component}"}}'
     assert min(seen.promql(sizes, fault.start - 300)) > 2
     assert set(seen.promql(sizes, fault.peak)) == set(seen.promql(sizes)) == {2}
@@ -96,14 +96,14 @@ def reworked():
 
 
 def test_a_second_collector_repeats_one_zones_lines(reworked):
-    zone = reworked.truth.flaws["second-collector"].subject
+    zone = reworked.truth.telemetry_defects["second-collector"].subject
     lines = 'sum(count_over_time({namespace="shop", %s} [5h]))'
     copies = reworked.logql(lines % 'collector="alloy"')
     assert copies == reworked.logql(lines % f'collector="", zone="{zone}"') != []
 
 
 def test_old_and_new_spellings_add_up_to_what_callers_saw(reworked):
-    names, wording = reworked.truth.names, reworked.truth.flaws["reworded-log"].details
+    names, wording = reworked.truth.names, reworked.truth.telemetry_defects["reworded-log"].details
     lines = f'sum(count_over_time({{service_name="{names["payments"]}", collector=""}} |= "%s" [24h]))'
     old, new = (reworked.logql(lines % wording[key])[0] for key in ("old", "new"))
     charges = reworked.promql('sum(increase(http_server_requests_seconds_count{status="200"}[24h]))')
@@ -115,10 +115,10 @@ def test_old_and_new_spellings_add_up_to_what_callers_saw(reworked):
 
 
 def test_one_tenant_is_sampled_more(reworked):
-    flaw = reworked.truth.flaws["tenant-sampling"]
+    defect = reworked.truth.telemetry_defects["tenant-sampling"]
     lines = 'sum(count_over_time({log_type="access", collector=""} %s [12h]))'
-    for test, every in (("|=", flaw.details["every"]), ("!=", 8)):
-        theirs = f'{test} "tenant={flaw.subject} "'
+    for test, every in (("|=", defect.details["every"]), ("!=", 8)):
+        theirs = f'{test} "tenant={defect.subject} "'
         traced = reworked.logql(lines % f'{theirs} |= "trace_id="')[0]
         assert reworked.logql(lines % theirs)[0] / traced == pytest.approx(every, rel=0.03)
 
@@ -130,7 +130,7 @@ def test_a_skewed_clock_shows_as_spans_that_begin_before_their_parents():
     parents = by_id[np.searchsorted(traces.span_id, traces.parent_id[children], sorter=by_id)]
     early = children[traces.start_ns[children] < traces.start_ns[parents]]
     services = {traces.resources[index]["service.name"] for index in np.unique(traces.resource[early])}
-    assert services == {world.truth.flaws["clock-skew"].subject}
+    assert services == {world.truth.telemetry_defects["clock-skew"].subject}
 
 
 def test_a_lull_has_no_failed_request():
