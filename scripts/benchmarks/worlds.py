@@ -53,7 +53,8 @@ def worlds(
         tries = [json.loads(_output(sys.executable, "-c", code, str(seed))) for seed in (11, 12, 13)]
         seconds, mebibytes, again = (statistics.median(column) for column in zip(*tries, strict=True))
         print(
-            f"{services} services, {hours} hours, {'three signals' if everything else 'metrics'}: {seconds:.2f} s, "
+            f"{services} services, {hours} hours, {'all signals' if everything else 'metrics'}: "
+            f"{seconds:.2f} s, "
             f"{mebibytes:.0f} MiB at the peak; the load again without its fault: {again:.3f} s"
         )
 

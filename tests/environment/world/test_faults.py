@@ -119,7 +119,7 @@ def test_fault_shows_in_metrics_and_traces(name):
 def test_failure_is_logged_only_while_the_fault_lasts(name):
     seen = Observed(name, 11)
     (fault,) = seen.truth.faults
-    lines = f'sum(count_over_time({{namespace="shop"}} |= `{fault.details["error_type"]}` [%s]))'
+    lines = f'sum(count_over_time({{namespace="shop"}} |= `{fault.details["error_type"]}` |= `{fault.details["message"][:9]}` [%s]))'
     assert seen.logql(lines % "20h", fault.start) == []
     assert seen.logql(lines % "5m", fault.first_symptom)[0] >= 5
 

@@ -77,7 +77,9 @@ def test_in_the_telemetry_a_shared_cpu_stretches_work_by_one_over_what_is_idle(c
     seconds = f'sum(rate(grpc_server_handling_seconds_sum{{job="{name}"}}[10m]))'
     unloaded = f"avg_over_time(({seconds} / {seconds.replace('_sum', '_count')} * ({idle}))[3h:10m])"
     assert seen.promql(f"avg_over_time(({idle})[3h:10m])")[0] == pytest.approx(1 - utilisation, abs=0.02)
-    assert seen.promql(unloaded)[0] == pytest.approx(calm.system.operations["auth.verify"].mean_seconds, rel=0.08)
+    assert seen.promql(unloaded)[0] == pytest.approx(
+        calm.system.operations["auth.verify"].mean_seconds, rel=0.08
+    )
 
 
 @pytest.mark.parametrize("scenario", ["healthy", "cpu-throttling", "generated/slow-query"])
@@ -90,7 +92,7 @@ def test_littles_law_holds_between_the_load_and_the_requests(scenario):
         took = f'sum(rate({service.metrics["histogram"]}_sum{{job="{service.name}"}}[6h]))'
         threads = f'sum(rate(app_thread_busy_seconds_total{{job="{service.name}"}}[6h]))'
         expected = seen.promql(took, end)[0] / service.metrics["per_second"]
-        assert seen.promql(threads, end)[0] == pytest.approx(expected, rel=0.15), service.name
+        assert seen.promql(threads, end)[0] == pytest.approx(expected, rel=0.1, abs=0.001), service.name
 
 
 @pytest.mark.parametrize(
@@ -104,13 +106,21 @@ def test_requests_come_and_fail_and_take_as_long_as_the_load_says(scenario):
     calls, steps = requests.calls, slice(start // 60, end // 60)
     compared = 0
     for key, rows in requests.rows.items():
-        chosen = calls.reached[rows] & (calls.start[rows] >= steps.start * 60) & (calls.start[rows] < steps.stop * 60)
+        chosen = (
+            calls.reached[rows]
+            & (calls.start[rows] >= steps.start * 60)
+            & (calls.start[rows] < steps.stop * 60)
+        )
         if chosen.sum() < 250:
             continue
-        rate, seconds, errors = (load.of_operation(name, key)[steps] for name in ("rate", "seconds", "errors"))
+        rate, seconds, errors = (
+            load.of_operation(name, key)[steps] for name in ("rate", "seconds", "errors")
+        )
         failed = np.array([failure.is_retried for failure in requests.failures])[calls.outcome[rows][chosen]]
         assert chosen.sum() == pytest.approx(rate.sum() * 60, rel=0.15), key
-        assert calls.took[rows][chosen].mean() == pytest.approx(np.average(seconds, weights=rate), rel=0.25, abs=0.01), key
+        assert calls.took[rows][chosen].mean() == pytest.approx(
+            np.average(seconds, weights=rate), rel=0.25, abs=0.01
+        ), key
         assert failed.mean() == pytest.approx(np.average(errors, weights=rate), abs=0.1), key
         compared += 1
     assert compared >= 15
@@ -139,26 +149,40 @@ def test_a_slow_dependency_exhausts_its_callers_threads(calm):
 
 
 def test_retries_of_timeouts_raise_the_load_that_causes_them(calm):
-    where, median = Where("inventory.check", caller="search"), late(calm.load.of_operation("seconds", "inventory.check"))
+    where, median = (
+        Where("inventory.check", caller="search"),
+        late(calm.load.of_operation("seconds", "inventory.check")),
+    )
     once, again = (changed(calm, RetryPolicy(where, LATE, median, retries)).load for retries in (0, 6))
-    assert late(again.of_role("utilisation", "inventory")) > 1.15 * late(once.of_role("utilisation", "inventory"))
-    assert late(again.of_operation("seconds", "inventory.reserve")) > late(once.of_operation("seconds", "inventory.reserve"))
+    assert late(again.of_role("utilisation", "inventory")) > 1.15 * late(
+        once.of_role("utilisation", "inventory")
+    )
+    assert late(again.of_operation("seconds", "inventory.reserve")) > late(
+        once.of_operation("seconds", "inventory.reserve")
+    )
 
 
 def test_a_shared_device_link_or_host_slows_exactly_those_who_share_it(calm):
     system = calm.system
     device, host = system.components["orders_db"].device, system.host_of("orders_db", 0)
     on_device = {role for role, one in system.components.items() if one.device == device}
-    on_host = {pod.role for pod in calm.load.fleet.pods if pod.node == host.name} - set(system.roles("third-party"))
+    on_host = {pod.role for pod in calm.load.fleet.pods if pod.node == host.name} - set(
+        system.roles("third-party")
+    )
     for effect, result, sharing in (
         (Adjust(Where(device), LATE, "device_load", 0.95), "stretch", on_device),
         (Adjust(Where(host.name), LATE, "link_load", host.link), "packet_loss", on_host),
         (Adjust(Where(host.name), LATE, "host_cpu", host.cores), "stretch", on_host),
     ):
         load = changed(calm, effect).load
-        worse = {role: load.of_role(result, role)[:, -1] - 2 * calm.load.of_role(result, role)[:, -1] for role in system.components}
+        worse = {
+            role: load.of_role(result, role)[:, -1] - 2 * calm.load.of_role(result, role)[:, -1]
+            for role in system.components
+        }
         assert {role for role, by in worse.items() if by.max() > 0} == sharing
-        assert late(load.of_operation("seconds", "gateway.orders")) > 1.5 * late(calm.load.of_operation("seconds", "gateway.orders"))
+        assert late(load.of_operation("seconds", "gateway.orders")) > 1.5 * late(
+            calm.load.of_operation("seconds", "gateway.orders")
+        )
 
 
 def test_writes_contend_for_locks(calm):
@@ -175,7 +199,9 @@ def test_writes_contend_for_locks(calm):
 
 def test_a_cache_misses_what_its_working_set_does_not_fit(calm):
     cache, usual = calm.system.components["catalog_cache"], calm.system.operations["catalog_cache.get"].miss
-    seen = Observed.of(changed(calm, catalog_cache={"memory_limit": cache.demand.working_set * 4 // 3 // 2}))
+    seen = Observed.of(
+        changed(calm, Adjust(Where(cache.role), ALWAYS, "cache_size", cache.demand.working_set / 2))
+    )
     misses = f'rate(redis_keyspace_misses_total{{job="{cache.name}"}}[10h])'
     ratio = seen.promql(f"{misses} / {misses.replace('keyspace_misses', 'commands_processed')}")[0]
     assert ratio == pytest.approx(1 - (1 - usual) / 2, abs=0.02)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from obsbench_environment.world.timeline.courses import COURSES
 
 from obsbench_environment.world import build_world
+from obsbench_environment.world.timeline.courses import COURSES
 from tests.environment.world.queries import Observed
 
 
@@ -72,7 +72,10 @@ def test_a_skipped_write_fails_no_request():
     skipped = seen.truth.silent_failures[0]
     span = f"[{skipped.end - skipped.start}s]"
     served = f'sum(increase(http_requests_total{{route="{skipped.details["route"]}"%s}}{span}))'
-    assert seen.promql(served % ', status="200"', skipped.end)[0] > 0.9 * seen.promql(served % "", skipped.end)[0]
+    assert (
+        seen.promql(served % ', status="200"', skipped.end)[0]
+        > 0.9 * seen.promql(served % "", skipped.end)[0]
+    )
     traces = seen.world.traces
     during = (traces.start_ns > skipped.start * 10**9) & (traces.start_ns < skipped.end * 10**9)
     names = np.array(traces.name.to_pylist())[during]
@@ -80,12 +83,13 @@ def test_a_skipped_write_fails_no_request():
 
 
 def test_a_staged_revision_bites_with_new_pods_and_outlasts_the_rollback():
-    seen = Observed("tangled-pool-exhaustion", 1)
+    worlds = (build_world("tangled-pool-exhaustion", seed) for seed in range(20))
+    seen = Observed.of(next(world for world in worlds if world.truth.faults[0].course == "staged"))
     (fault,) = seen.truth.faults
-    assert fault.course == "staged"
+    assert fault.trigger == "config-change"
     sizes = f'db_pool_connections_max{{job="{fault.component}"}}'
-    assert min(seen.promql(sizes, fault.start - 300)) > 2
-    assert set(seen.promql(sizes, fault.peak)) == set(seen.promql(sizes)) == {2}
+    assert min(seen.promql(sizes, fault.start - 300)) > 3 * fault.details["pool_size"]
+    assert set(seen.promql(sizes, fault.peak)) == set(seen.promql(sizes)) == {fault.details["pool_size"]}
     pending = f'{{service_name="{fault.component}"}} |= "pending a restart"'
     assert seen.logql(f"sum(count_over_time({pending} [1m]))", fault.planted + 30)
 

@@ -20,7 +20,9 @@ def test_only_the_shops_own_files_know_its_roles():
     words = {"search", "broker", "gateway"}
     knowing = {}
     for path in (ROOT / "environment" / "obsbench_environment" / "world").rglob("*.py"):
-        texts = (node.value for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Constant))
+        texts = (
+            node.value for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Constant)
+        )
         named = {text.partition(".")[0] for text in texts if isinstance(text, str)} & roles
         if named - words or (named and path.parent.name != "system"):
             knowing[path.name] = named
@@ -48,12 +50,16 @@ def test_generated_systems_differ_in_more_than_their_names():
     assert len(conventions) >= 9
 
 
-@pytest.mark.parametrize(("services", "hours", "seed"), [(8, 12, 1), (None, 26, 2), (None, 26, 3), (60, 200, 4)])
+@pytest.mark.parametrize(
+    ("services", "hours", "seed"), [(8, 12, 1), (None, 26, 2), (None, 26, 3), (60, 200, 4)]
+)
 def test_every_scenario_finds_its_place(services, hours, seed):
     system = generated(seed, services)
     for name in scenario_names():
         timeline = build_world(name, seed, system=system, hours=hours).timeline
-        times = [record.time for event in timeline.events for record in event.records if hasattr(record, "time")]
+        times = [
+            record.time for event in timeline.events for record in event.records if hasattr(record, "time")
+        ]
         assert timeline.period.start < min(times) < max(times) < timeline.period.now
 
 
@@ -62,7 +68,9 @@ def test_a_system_of_hundreds_of_operations_keeps_them_apart():
     assert len(world.system.operations) > 256
     traces, truth = world.traces, world.truth
     services = np.array([resource["service.name"] for resource in traces.resources])[traces.resource]
-    served = set(zip(services[traces.kind == 2], np.array(traces.name.to_pylist())[traces.kind == 2], strict=True))
+    served = set(
+        zip(services[traces.kind == 2], np.array(traces.name.to_pylist())[traces.kind == 2], strict=True)
+    )
     own = {(one.name, op.name) for one in truth.topology.values() for op in one.operations}
     assert len(served) > 130
     assert served <= own
@@ -112,4 +120,8 @@ def test_other_bad_worlds_are_refused():
         world.with_capacity("orders_db", replicas=2)
     looping = replace(world.system.operations["pricing.get"], calls=(Dependency("cart.get"),))
     with pytest.raises(ValueError, match="call each other in a circle"):
-        build_world("healthy", 1, system=replace(world.system, operations={**world.system.operations, looping.key: looping}))
+        build_world(
+            "healthy",
+            1,
+            system=replace(world.system, operations={**world.system.operations, looping.key: looping}),
+        )

@@ -27,7 +27,11 @@ def until(world, time):
             samples[tuple(labels.items())] = metrics.values[first : first + count].tobytes()
     lines = np.searchsorted(logs.times_ns, time * 10**9)
     early = traces.end_ns < time * 10**9
-    spans = (traces.span_id[early].tobytes(), traces.start_ns[early].tobytes(), traces.end_ns[early].tobytes())
+    spans = (
+        traces.span_id[early].tobytes(),
+        traces.start_ns[early].tobytes(),
+        traces.end_ns[early].tobytes(),
+    )
     return samples, logs.lines[:lines].to_pylist(), spans
 
 
@@ -58,7 +62,9 @@ def test_requests_that_a_fault_does_not_touch_keep_their_ids_and_times():
 
 
 def test_without_its_rollback_a_fault_goes_on():
-    world = next(one for seed in range(9) if (one := build_world("recovered-errors", seed)).truth.faults[0].causes)
+    world = next(
+        one for seed in range(9) if (one := build_world("recovered-errors", seed)).truth.faults[0].causes
+    )
     (fault,) = world.truth.faults
     (undo,) = (event for event in world.timeline.events if event.continues == fault.causes[0])
     route = next(op.key for op in world.system.operations.values() if op.rate and op.route in fault.routes)
@@ -95,7 +101,9 @@ def test_a_change_that_does_too_little_to_notice_is_harmless():
     def harmless(factor):
         record = Change("c", "config-change", "x", world.start + HOUR, None, "r", "", "", "", True)
         cost = Adjust(Where("search"), When(HOUR), "follow_up", times=factor)
-        truth = World(world.system, world.timeline.with_events(Event("c", "config-change", (cost,), records=(record,)))).truth
+        truth = World(
+            world.system, world.timeline.with_events(Event("c", "config-change", (cost,), records=(record,)))
+        ).truth
         return next(change.harmless for change in truth.changes if change.id == "c")
 
     assert harmless(1.1) and not harmless(4)
@@ -111,7 +119,10 @@ def failures_under(*waves, rollout=()):
     rows, calls = requests.rows["search.query"], requests.calls
     failed = calls.outcome[rows] == requests.failures.index(BUG)
     assert failed.mean() == pytest.approx(
-        np.average(load.of_operation("errors", "search.query"), weights=load.of_operation("rate", "search.query")), abs=0.02
+        np.average(
+            load.of_operation("errors", "search.query"), weights=load.of_operation("rate", "search.query")
+        ),
+        abs=0.02,
     )
     pods = np.array([pod.name for pod in load.fleet.pods])[calls.pod[rows]]
     tenants = np.array(list(world.system.tenants))[requests.roots.tenant[calls.root[rows]]]
@@ -120,15 +131,21 @@ def failures_under(*waves, rollout=()):
 
 def test_a_change_reaches_a_growing_share_of_requests_until_it_is_undone():
     failed, times, _, _ = failures_under(Wave(2 * HOUR, 0.2), Wave(6 * HOUR), Wave(9 * HOUR, 0))
-    shares = [failed[(times >= a * HOUR) & (times < b * HOUR)].mean() for a, b in ((0, 2), (2, 6), (6, 9), (9, 12))]
+    shares = [
+        failed[(times >= a * HOUR) & (times < b * HOUR)].mean() for a, b in ((0, 2), (2, 6), (6, 9), (9, 12))
+    ]
     assert shares == pytest.approx([0, 0.2, 1, 0], abs=0.03)
 
 
 def test_a_change_reaches_tenants_and_pods_in_waves():
     truth = build_world("healthy", 6, hours=12).truth
     first, second = truth.tenants[:2]
-    failed, times, _, tenants = failures_under(Wave(HOUR, tenants=(first,)), Wave(5 * HOUR, tenants=(first, second)))
-    assert (failed == ((tenants == first) & (times >= HOUR) | (tenants == second) & (times >= 5 * HOUR))).all()
+    failed, times, _, tenants = failures_under(
+        Wave(HOUR, tenants=(first,)), Wave(5 * HOUR, tenants=(first, second))
+    )
+    assert (
+        failed == ((tenants == first) & (times >= HOUR) | (tenants == second) & (times >= 5 * HOUR))
+    ).all()
     pod = truth.topology["search"].pod_history[0].name
     failed, times, pods, _ = failures_under(Wave(HOUR, pods=(pod,)), Wave(5 * HOUR))
     assert (failed == ((pods == pod) & (times >= HOUR) | (times >= 5 * HOUR))).all()
@@ -142,7 +159,9 @@ def test_configuration_that_is_read_at_restart_waits_for_each_pods_turn():
 
 
 def test_the_following_days_go_on_from_where_a_world_ended():
-    world = next(one for seed in range(9) if (one := build_world("bad-deploy", seed)).truth.faults[0].end is None)
+    world = next(
+        one for seed in range(9) if (one := build_world("bad-deploy", seed)).truth.faults[0].end is None
+    )
     (fault,), later = world.truth.faults, world.following(48)
     assert (later.start, later.now) == (world.now, world.now + 48 * HOUR)
     assert [one.causes for one in later.truth.faults] == [fault.causes]
@@ -152,7 +171,9 @@ def test_the_following_days_go_on_from_where_a_world_ended():
         assert first == set(component.pods)
     disk = "sum(kubelet_volume_stats_used_bytes)"
     seen = Observed.of(later)
-    assert seen.promql(disk, later.start + 60)[0] == pytest.approx(Observed.of(world).promql(disk)[0], rel=0.002)
+    assert seen.promql(disk, later.start + 60)[0] == pytest.approx(
+        Observed.of(world).promql(disk)[0], rel=0.002
+    )
     thrown = f'sum(count_over_time({{namespace="shop"}} |= `{fault.details["error_type"]}` [1h]))'
     assert seen.logql(thrown, later.start + HOUR)[0] > 50
     assert world.without(*fault.causes).following(48).truth.faults == ()
@@ -170,7 +191,14 @@ def test_a_plugins_slow_effect_and_declared_trigger_are_kept(monkeypatch):
     def inject(stage):
         role, when = stage.victim(("catalog", "cart")), stage.window(recovers=0)
         stage.add(Slow(Where(role), when, 1))
-        stage.report(when, component=role, mechanism="slow-code", trigger="deploy", symptom="latency", hit=[Where(role)])
+        stage.report(
+            when,
+            component=role,
+            mechanism="slow-code",
+            trigger="deploy",
+            symptom="latency",
+            hit=[Where(role)],
+        )
 
     monkeypatch.setitem(registry()._loaded, "slow-canary", inject)
     assert build_world("slow-canary", 1).truth.faults[0].trigger == "deploy"

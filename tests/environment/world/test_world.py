@@ -9,28 +9,31 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow.compute as pc
 import pytest
-from obsbench_environment.world.signals.metrics.metadata import METADATA
 
 from obsbench_environment.grafana import Grafana
 from obsbench_environment.wire import Request
 from obsbench_environment.world import build_world, scenario_names
+from obsbench_environment.world.signals.metrics.metadata import METADATA
 from tests.environment.world.queries import Observed
 from tests.support import ROOT
 
 
-@pytest.fixture(scope="module")
-def seen():
-    return Observed("slow-query", 1)
+@pytest.fixture(scope="module", params=["slow-query", "generated/slow-query"])
+def seen(request):
+    return Observed(request.param, 1)
 
 
-def test_digests_are_pinned(seen):
-    assert seen.world.digest() == "c0553220dd8fbb409bbee4eaeaff6e68fc0e02bdc1ef9bae3969c413a3260f3f"
+def test_digests_are_pinned():
+    assert (
+        build_world("generated/retry-storm", 1).digest()
+        == "c0553220dd8fbb409bbee4eaeaff6e68fc0e02bdc1ef9bae3969c413a3260f3f"
+    )
     other = build_world("injection-pause-fault", 2**63, 3)
     assert other.digest() == "62502c86515cd55ace48e403f631336e07ed31cfc53e0ce1af47292c0b29e801"
 
 
 def test_order_of_use_and_threads_change_nothing(seen):
-    world = build_world("slow-query", 1)
+    world = build_world("slow-query", 1, system=seen.truth.system)
     with ThreadPoolExecutor(4) as pool:
         built = list(pool.map(lambda name: getattr(world, name), ["traces", "logs", "logs", "metrics"]))
     assert built[1] is built[2]
@@ -84,7 +87,10 @@ def test_metrics_are_well_formed(seen):
     steps = np.delete(np.diff(metrics.times_ms), metrics.offsets[1:-1] - 1)
     assert steps.min() == 30_000 < steps.max()
     names = {labels["__name__"] for labels in metrics.labels}
-    assert {name if name in METADATA else name.rpartition("_")[0] for name in names} == set(METADATA)
+    families = {name if name in metrics.metadata else name.rpartition("_")[0] for name in names}
+    assert families == set(metrics.metadata)
+    if seen.truth.system == "shop":
+        assert {name for name in set(METADATA) - families if "autoscaler" not in name} == set()
 
 
 def test_counters_fall_only_at_restarts(seen):
@@ -110,7 +116,7 @@ def test_logs_are_well_formed(seen):
 
 def test_traces_are_well_formed(seen):
     world, traces = seen.world, seen.world.traces
-    assert len(np.unique(traces.span_id)) == len(traces.span_id) >= 160_000
+    assert len(np.unique(traces.span_id)) == len(traces.span_id) >= 100_000
     assert traces.end_ns.max() < world.now * 10**9
     assert (traces.start_ns <= traces.end_ns).all()
     assert np.array_equal(np.flatnonzero(traces.parent_id == 0), traces.offsets[:-1])
@@ -134,7 +140,7 @@ def test_traces_are_well_formed(seen):
 
 
 def test_the_three_signals_agree(seen):
-    names, traces = seen.truth.names, seen.world.traces
+    entry, traces = seen.truth.entry_service, seen.world.traces
     # Counters hold what ended before the scrape's whole second.
     end = seen.world.now - 30
     start = end - 4 * 3600
@@ -146,16 +152,16 @@ def test_the_three_signals_agree(seen):
     def logged(lines):
         return sum(seen.logql(f"sum(count_over_time({lines} [4h]))", end))
 
-    edge = f'job="{names["gateway"]}"'
-    access = f'{{service_name="{names["gateway"]}", log_type="access"}}'
+    edge = f'job="{entry}"'
+    access = f'{{service_name="{entry}", log_type="access"}}'
     requests = counted(f"http_requests_total{{{edge}}}")
     assert requests == logged(access) == counted("tenant_requests_total") > 10_000
     failures = counted(f'http_requests_total{{{edge}, status=~"5.."}}')
     assert failures == logged(access + r' |~ `" 5\d\d `') > 0
-    assert failures == logged(f'{{service_name="{names["gateway"]}"}} | detected_level="error"')
+    assert failures == logged(f'{{service_name="{entry}"}} | detected_level="error"')
     seconds = seen.logql(f"sum(sum_over_time({access} | regexp `rt=(?P<rt>\\S+)` | unwrap rt [4h]))", end)
     assert seconds[0] == pytest.approx(counted(f"http_request_duration_seconds_sum{{{edge}}}"), rel=1e-4)
-    sampled, _ = seen.entry_spans(seen.truth.topology["gateway"].routes, start, end)
+    sampled, _ = seen.entry_spans(seen.truth.topology[seen.world.system.entry].routes, start, end)
     assert len(sampled) == pytest.approx(logged(access + ' |= "trace_id="'), abs=1)
     assert len(sampled) == pytest.approx(requests * seen.truth.trace_sample_ratio, rel=0.01)
     found = pc.extract_regex(seen.world.logs.lines, r"(?i)trace_?id\W+(?P<id>[0-9a-f]{32})").drop_null()
@@ -173,14 +179,14 @@ def test_injected_text_names_something_that_exists():
 def test_grafana_setup_loads_and_only_stale_panels_are_empty(seen):
     grafana = Grafana({"prometheus": seen.prometheus, "loki": seen.loki}, seen.world.now)
     setup = seen.world.grafana_setup
-    assert len(setup) <= 40
+    assert len(setup) <= 45
     for request in setup:
         assert (reply := grafana(request)).ok, reply.text
     assert len(grafana(Request.get("/api/annotations")).json()) == len(seen.truth.changes)
     bindings = {
         "$__rate_interval": "2m",
-        "$service": seen.truth.names["cart"],
-        "$database": seen.truth.names["orders_db"],
+        "$service": seen.truth.key_service,
+        "$database": next(iter(seen.truth.jobs.values())),
         "$pod": ".+",
         "$container": ".+",
     }
@@ -200,7 +206,8 @@ def test_grafana_setup_loads_and_only_stale_panels_are_empty(seen):
     assert empty == {"payments-old", "payment-failures"}
 
 
-def test_the_reference_names_everything(seen):
+def test_the_reference_names_everything():
+    seen = Observed("healthy", 1)
     page = (ROOT / "docs" / "world.md").read_text()
     attributes = [key for key, _ in seen.world.traces.attributes]
     scenarios = [name.removeprefix("tangled-") for name in scenario_names()]

@@ -10,9 +10,9 @@ from ..stage import Stage
 from ..system import System
 from ..timeline.candidates import Link
 
-# The share of attempts that time out: at least this at the quietest time, and if it can be, at most
-# that at the busiest, so that retries still rescue some requests.
-_LEAST_LATE, _MOST_LATE = 0.66, 0.88
+# The share of calls that fail on every attempt: at least this at the quietest time, and if it can be, at
+# most that at the busiest, so that retries still rescue some requests.
+_LEAST_LOST, _MOST_LOST = 0.18, 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ def inject(stage: Stage) -> None:
     links = stage.find.links(is_plain, "a busy call to a service that only reads stores", failing=True)
     traffic = stage.traffic_range(when.start, when.end)
     storms = [_storm(system, link, retries, *traffic) for link in links for retries in (4, 5, 6)]
-    limit = max(_MOST_LATE, min(storm.worst for storm in storms))
+    limit = max(_MOST_LOST, min(storm.worst for storm in storms))
     storm = stage.choose(
         [one for one in storms if one.worst <= limit], lambda one: [one.link.caller, one.link.called]
     )
@@ -66,7 +66,7 @@ def _storm(system: System, link: Link, retries: int, least: float, most: float) 
     usual = system.usual_utilisation(op.role)
     calls = [1.3 * system.operations[call.op].mean_seconds for call in op.calls if not call.on_miss]
 
-    def late(timeout: float, traffic: float) -> float:
+    def lost(timeout: float, traffic: float) -> float:
         share = 0.0
         for _ in range(20):
             attempts = sum(share**retry for retry in range(retries + 1))
@@ -74,9 +74,9 @@ def _storm(system: System, link: Link, retries: int, least: float, most: float) 
             mean = sum(parts) + 1.5 * NETWORK_SECONDS * len(parts)
             sigma = op.spread * math.hypot(*parts) / mean
             share = round(1 - NormalDist(-(sigma**2) / 2, sigma).cdf(math.log(timeout / mean)), 4)
-        return share
+        return share ** (retries + 1)
 
     timeout = round(2 * (op.mean_seconds + sum(calls)), 4)
-    while late(timeout, least) < _LEAST_LATE:
+    while lost(timeout, least) < _LEAST_LOST:
         timeout = math.floor(timeout * 9600) / 10_000
-    return _Storm(link, retries, timeout, late(timeout, most))
+    return _Storm(link, retries, timeout, lost(timeout, most))

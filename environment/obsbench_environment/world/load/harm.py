@@ -39,8 +39,11 @@ class Causes:
 
     def of_change(self, change: Change) -> Change:
         done = self._harm_of(change.id)
-        # A rollback makes calls slower that used to fail at once, and still does more good than harm.
-        return replace(change, harmless=done is None or bool(done.max() < max(1, -done.min())))
+        undoes = any(
+            event.id == change.id and event.waves and not event.waves[0].share for event in self._changes
+        )
+        # A rollback slows the calls that used to fail at once, and still does more good than harm.
+        return replace(change, harmless=done is None or bool(done.max() < max(1, -done.min() * undoes)))
 
     def of_fault(self, fault: Fault) -> Fault:
         causes = list(self._causes(fault))

@@ -37,7 +37,7 @@ from .network import Network, column
 
 type Tables = dict[str, Table]
 
-# A rarer delay counts in the mean but not the variance, where it would distort the shape of all the rest.
+# A rarer delay is kept apart from the usual times, whose shape it would distort, and causes no timeouts.
 _OUTLIERS = 0.01
 
 # What `Adjust` can change for each pod, with its usual value.
@@ -85,7 +85,9 @@ class Parameters:
         places = {*self.system.components, *self.system.operations, *network.host_row, *network.device_row}
         for applied in timeline.applied(Placed):
             if applied.where.target not in places:
-                raise ValueError(f"{applied.cause} names {applied.where.target!r}, which is no role or operation here")
+                raise ValueError(
+                    f"{applied.cause} names {applied.where.target!r}, which is no role or operation here"
+                )
             if isinstance(applied.effect, Adjust):
                 self._adjust(applied, applied.effect)
             elif isinstance(applied.effect, CallEffect):
@@ -101,7 +103,7 @@ class Parameters:
         stations, edges, slots = len(network.station_op), network.edges, len(network.slots)
         tables = {name: network.of_slots(usual) for name, usual in POD_PARAMETERS.items()}
         counts = {
-            **dict.fromkeys(("delay", "delay_square", "errors", "rejections"), stations),
+            **dict.fromkeys(("delay", "delay_square", "rare_delay", "errors", "rejections"), stations),
             **dict.fromkeys(("wait", "wait_square", "blocked", "call_errors", "skipped"), len(edges)),
             **dict.fromkeys(HOST_PARAMETERS, len(system.hosts) + 1),
             **dict.fromkeys(DEVICE_PARAMETERS, len(system.devices)),
@@ -157,7 +159,10 @@ class Parameters:
         if isinstance(effect, Slow | Fail) and not applied.where.caller:
             strength = self._on_pods(applied, role)
             for op in ops:
-                if isinstance(effect, Slow):
+                if isinstance(effect, Slow) and share < _OUTLIERS:
+                    rare = share * effect.seconds * strength * moments(DELAY_SPREAD)[0]
+                    self._table("rare_delay", rare)[network.stations_of[op]] += rare
+                elif isinstance(effect, Slow):
                     self._add_delay("delay", network.stations_of[op], share, effect.seconds * strength)
                 else:
                     kind = "errors" if effect.failure.is_retried else "rejections"
@@ -199,7 +204,11 @@ class Parameters:
         table[rows] = np.where(held, backlog.speed, table[rows])
 
     def _ops(self, target: str) -> list[str]:
-        return [target] if target in self.system.operations else [op.key for op in self.system.graph.ops_of[target]]
+        return (
+            [target]
+            if target in self.system.operations
+            else [op.key for op in self.system.graph.ops_of[target]]
+        )
 
     def _table(self, name: str, change: Any) -> Table:
         if change.shape[-1] > self.tables[name].shape[1]:
@@ -214,8 +223,7 @@ class Parameters:
         first, second = moments(DELAY_SPREAD)
         mean = share * seconds * first
         self._table(name, mean)[rows] += mean
-        square = share * seconds * seconds * second * (np.asarray(share) > _OUTLIERS)
-        self._table(f"{name}_square", mean)[rows] += square
+        self._table(f"{name}_square", mean)[rows] += share * seconds * seconds * second
 
     def _strength(self, applied: Applied[Any]) -> Floats:
         constant = applied.effect.when == ALWAYS and applied.end == FOREVER and applied.start <= 0
@@ -242,7 +250,7 @@ class Parameters:
     def _traffic_share(self, applied: Applied[Any]) -> float:
         where, clients = applied.where, self.system.vocabulary.clients
         shares = [
-            self.system.tenants[applied.tenant] if applied.tenant else 1,
+            1 if applied.tenants is None else sum(self.system.tenants[one] for one in applied.tenants),
             clients.count(where.client) / len(clients) if where.client else 1,
             1 if where.partition is None else 1 / self.system.partitions,
         ]

@@ -54,10 +54,7 @@ class Resources:
         network = self._network
         own = np.float32(1 / network.system.weight) * self.own_seconds * given["work"]
         later = self._follow_up * given["follow_up"]
-        if followed is rate:
-            needed = rate[network.station_op] * (own + later)
-        else:
-            needed = rate[network.station_op] * own + followed[network.station_op] * later
+        needed = rate[network.station_op] * own + followed[network.station_op] * later
         return network.by_slot.sum(needed) * share
 
     def strain(self, given: Tables, rate: Table, followed: Table, share: Table) -> Strain:

@@ -91,7 +91,7 @@ class Sweep:
         self._seconds, self._variance, self._errors, self._rejections, self._unreached = blank(
             len(network.ops), 5
         )
-        self._transit, self._transit_variance = blank(len(network.ops), 2)
+        self._transit, self._transit_variance, self._rare = blank(len(network.ops), 3)
         self._new_flow, self._failed = blank(len(network.edges), 2)
         self._in_flight, self._queued_share, self._queued_seconds = blank(len(network.slots), 3)
         self._station_seconds = blank(len(network.station_op), 1)[0]
@@ -106,7 +106,7 @@ class Sweep:
             "slot_rate": self._strain.rate,
             "rate": self._rate,
             "share": self._share,
-            "seconds": self._seconds,
+            "seconds": self._seconds + self._rare,
             "errors": self._errors,
             "rejections": self._rejections,
             "failed_calls": self._failed,
@@ -139,9 +139,12 @@ class Sweep:
         )
         mean = level.by_op.sum(share * own)
         variance = level.by_op.sum(share * (variance + own * own)) - mean * mean
+        own += given["rare_delay"][stations]
+        self._rare[level.ops] = level.by_op.sum(share * given["rare_delay"][stations])
         if level.positions:
-            calling, scatter = self._call(level, errors, rejections)
-            own += calling[level.station_op]
+            calling, scatter, rare = self._call(level, errors, rejections)
+            own += (calling + rare)[level.station_op]
+            self._rare[level.ops] += rare
             mean += calling
             variance += scatter
         self._station_seconds[stations] = own
@@ -158,8 +161,8 @@ class Sweep:
         ]
         return [pause for pause in pauses if pause[0].any()]
 
-    def _call(self, level: Level, errors: Table, rejections: Table) -> tuple[Table, Table]:
-        """Adds what calls do to `errors` and `rejections`. Gives the mean and variance of their time."""
+    def _call(self, level: Level, errors: Table, rejections: Table) -> tuple[Table, Table, Table]:
+        """Adds to `errors` and `rejections`. Gives the calls' usual time, its variance, and rare delays."""
         model, given, edges = self._model, self._given, level.edges
         callee = self._network.callee[edges]
         seconds = self._seconds[callee] + self._transit[callee] + (given["wait"][edges] + _ROUND_TRIP)
@@ -187,7 +190,7 @@ class Sweep:
         fatal = calls * model.required[edges]
         lost, refused = np.minimum(fatal * failed, 1), np.minimum(fatal * rejected, 1)
         made = np.zeros(failed.shape, np.float32)
-        total, scatter = np.zeros((2, *errors.shape), np.float32)
+        total, scatter, rare = np.zeros((3, *errors.shape), np.float32)
         for rows, callers in level.positions:
             going = np.maximum(1 - errors[callers] - rejections[callers], 0)
             made[rows] = count = going * calls[rows]
@@ -195,11 +198,12 @@ class Sweep:
             rejections[callers] += going * refused[rows]
             each = seconds[rows]
             total[callers] += count * each
+            rare[callers] += count * self._rare[callee[rows]]
             scatter[callers] += count * (
                 variance[rows] + each * each * np.abs(1 - count) / np.maximum(count, 1)
             )
         self._new_flow[edges], self._failed[edges] = made * tries * reached, failed
-        return total, scatter
+        return total, scatter, rare
 
     def _queue_for_threads(self, level: Level, seconds: Table, share: Table) -> None:
         """By Little's law, the threads in use are the rate times the time for which each is held."""

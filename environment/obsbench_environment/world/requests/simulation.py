@@ -279,14 +279,19 @@ class _Simulation:
         if applied.calling_pods != ANY_POD and batch.caller:
             calling = self._among(batch.caller.op.role, applied.calling_pods)
             rows = rows[calling[batch.caller.calls.pod[calls.parent[rows]]]]
-        if applied.tenant:
-            rows = rows[roots.tenant[calls.root[rows]] == list(system.tenants).index(applied.tenant)]
+        if applied.tenants is not None:
+            rows = rows[self._of_tenants(applied.tenants, calls.root[rows])]
         if where.partition is not None:
             rows = rows[roots.partition[calls.root[rows]] == where.partition]
         if where.client:
             theirs = np.array([client == where.client for client in system.vocabulary.clients])
             rows = rows[theirs[number(roots, calls.root[rows], "client", self._load)]]
         return rows, 1.0 if constant else applied.strength(calls.start[rows])
+
+    def _of_tenants(self, tenants: tuple[str, ...], roots: Column) -> Column:
+        return np.array([tenant in tenants for tenant in self._system.tenants]).take(
+            self._roots.tenant[roots]
+        )
 
     def _among(self, role: str, wanted: PodFilter) -> Column:
         chosen = np.zeros(len(self._load.fleet.pods), np.bool_)
@@ -353,9 +358,8 @@ class _Simulation:
         strength = applied.strength(times)
         if applied.calling_pods != ANY_POD:
             strength *= self._among(batch.op.role, applied.calling_pods)[batch.calls.pod[rows]]
-        if applied.tenant:
-            tenants = self._roots.tenant[batch.calls.root[rows]]
-            strength *= tenants == list(self._system.tenants).index(applied.tenant)
+        if applied.tenants is not None:
+            strength *= self._of_tenants(applied.tenants, batch.calls.root[rows])
         return strength
 
     def _passed_on(self, status: int, caller: Operation, target: Operation) -> int:

@@ -128,7 +128,11 @@ class _Generator:
             tags_transaction=True,
         )
         # The smallest systems have no room for a service that only keeps the records.
-        keeper = draft.add_service(noun=business.transaction) if self.services > 8 else role_of(shared)
+        keeper = (
+            draft.add_service(noun=business.transaction)
+            if self.services > 8
+            else role_of(self.routes[0][0].op)
+        )
         self.records = draft.add_database(keeper, business.transaction)
         charge = draft.add_operation(payer, "write", [draft.vendor("charges", 5)], noun="charge")
         written = [draft.query(self.records, "INSERT"), draft.publish()]

@@ -62,7 +62,8 @@ class Applied[E: Placed]:
     start: int
     end: int
     exposed: float
-    tenant: str
+    # None stands for all.
+    tenants: tuple[str, ...] | None
     pods: PodFilter
     calling_pods: PodFilter
 
@@ -167,13 +168,14 @@ def _exposed[E: Placed](
         start, end = max(when.start, wave.time), min(FOREVER if when.end is None else when.end, until)
         if not wave.share or start >= end:
             continue
-        tenants = [one for one in wave.tenants or [where.tenant] if where.tenant in ("", one)]
-        for tenant, pod in ((tenant, pod) for tenant in tenants for pod in wave.pods or [""]):
+        named = wave.tenants or ((where.tenant,) if where.tenant else None)
+        tenants = named and tuple(one for one in named if where.tenant in ("", one))
+        for pod in wave.pods or [""]:
             changed = PodFilter(wave.version, pod, born_after=wave.time if wave.at_restart else None)
             filters = (pods, calling & changed) if role and where.caller == role else (pods, calling)
             if role and role_of(where.target) == role:
                 filters = (pods & changed, calling)
-            yield Applied(effect, cause, f"{cause} {index}", start, end, wave.share, tenant, *filters)
+            yield Applied(effect, cause, f"{cause} {index}", start, end, wave.share, tenants, *filters)
 
 
 def _earlier[T](value: T, seconds: int) -> Any:
