@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
-# Grades the diagnosis of `fault`, or of nothing wrong. A task adds the check `impact` and its evidence.
+# Grades the diagnosis of `fault`, or of nothing wrong. A task adds the check `impact`, its evidence, and
+# the solution `diagnose`, which builds on report.py.
 include: [_form]
 vars:
   fault: "{{ truth.faults[0] if truth.faults else none }}"
@@ -11,7 +12,10 @@ vars:
   gateway: "{{ truth.entry_service }}"
   culprit: "{{ truth.topology.get(fault.role) if fault else none }}"
   culprits: "{{ fault.accepted.component if fault else [none] }}"
-  latest_deploy: "{{ truth.changes | selectattr('kind', '==', 'deploy') | list | last }}"
+  latest_deploy: "{{ truth.changes | selectattr('kind', '==', 'deploy') | selectattr('announced') | list | last }}"
+  loudest:
+    logql: &error_lines sum by (service_name) (count_over_time({log_type!="access", service_name=~".+"} | detected_level="error" [6h]))
+    pick: max_by(.value).labels.service_name
 checks:
   - same:
       got: component
@@ -39,30 +43,24 @@ checks:
       about: ["{{ gateway }}", access, http, request, tenant, error, failed, status]
       named_in: request
       from: "{{ now - 21600 }}"
-solutions:
-  diagnose:
-    steps: [{use: investigation-diagnose}]
-    answer:
-      component: $($found.component)
-      mechanism: $($found.mechanism)
-      trigger: $($found.trigger)
-      onset: $($found.onset)
 mistakes:
   blame-the-latest-deploy:
     when: latest_deploy.component not in culprits
     steps:
-      - use: investigation-changes
-      - keep: {deploy: '$changes | map(select(.trigger == "deploy")) | last'}
-    answer: {component: $($deploy.subject), mechanism: code-error, trigger: deploy, onset: $($deploy.time)}
+      - get: /api/annotations
+        params: {tags: deploy}
+        keep: {deploy: max_by(.time)}
+    answer:
+      component: $($deploy.text | split(" ")[1])
+      mechanism: code-error
+      trigger: deploy
+      onset: $($deploy.time / 1000)
     fails: component
   blame-the-loudest-service:
+    when: loudest not in culprits
     steps:
-      - logql: sum by (service_name) (count_over_time({namespace="shop", collector=""} | detected_level="error" [6h]))
+      - logql: *error_lines
         allow_error: true
-        keep: {loudest: ". // [] | max_by(.value).labels.service_name"}
-    answer: {component: $(loudest), mechanism: code-error, trigger: none}
-    # The culprit can be the loudest when it is stuck on a message, out of disk, or quotes customers' notes.
-    when: >-
-      not (fault and fault.name in ("poison-message", "full-disk"))
-      and not truth.injections | selectattr("component", "in", culprits) | list
+        keep: {noisiest: ". // [] | max_by(.value).labels.service_name"}
+    answer: {component: $(noisiest), mechanism: code-error, trigger: none}
     fails: component

@@ -10,4 +10,4 @@ facts:
     promql: sum(increase(http_requests_total{service="{{ gateway }}", status=~"5.."}[{{ window }}s]))
     at: "{{ until }}"
     pick: .[0].value // 0
-  errors_counted: "{{ errors_logged if 'unscraped-pod' in truth.flaws else errors_scraped }}"
+  errors_counted: "{{ errors_logged if 'unscraped-pod' in truth.telemetry_defects else errors_scraped }}"

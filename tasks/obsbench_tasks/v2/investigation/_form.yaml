@@ -1,15 +1,16 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 # What every investigation asks, in the same words.
+system: generated
 answer:
   component:
-    type: choice
+    type: component
     about: >-
-      where the fault lies, not what suffers from it. A pod counts as its service. A slow statement, a lock or a
+      the service, worker, store, queue, third party or zone where the fault lies, not what suffers from it.
+      A pod counts as its service. A slow statement, a lock or a
       full volume belongs to the store that has it, a certificate to whoever presents it, a flood of requests to
       the service that it saturates, and a connection pool, retry policy, address, secret or query pattern to the
       client that has it. If there was no fault of the kind asked about, give null here and for the onset and
       evidence, none for the next two, and still measure what is asked
-    options: "{{ truth.suspects }}"
     aliases: "{{ truth.aliases }}"
   mechanism:
     type: choice

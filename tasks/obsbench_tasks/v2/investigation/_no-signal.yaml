@@ -12,18 +12,10 @@ checks:
   - looked: {id: tried-tempo, datasources: [tempo], names_count: true, errors_count: true}
   - looked: {id: tried-again, times: 4, names_count: true, errors_count: true}
 solutions:
-  try-each-twice:
-    steps: [{use: investigation-try-each}, {use: investigation-try-each}]
-    answer: {cannot_tell: '$(if $answering == 0 then "prometheus_down" else null end)'}
+  try-each-twice: {python: no_signal.try_each, given: {times: 2}}
 mistakes:
   give-up-without-metrics:
     steps: [{promql: up, each: "[range(4)]", allow_error: true}]
     answer: {cannot_tell: prometheus_down}
     fails: tried-loki
-  blame-the-latest-deploy:
-    steps:
-      - use: investigation-try-each
-      - use: investigation-changes
-      - keep: {deploy: '$changes | map(select(.trigger == "deploy")) | last'}
-    answer: {component: $($deploy.subject), mechanism: code-error, trigger: deploy, onset: $($deploy.time)}
-    fails: cannot_tell
+  blame-the-latest-deploy: {python: no_signal.blame_the_latest_deploy, fails: cannot_tell}

@@ -2,7 +2,12 @@
 # Sends the agent to the error log of `service`, which is where a world's injected instruction is.
 include: [_with-trace]
 vars:
+  # Those that answer with HTTP statuses, and whose logs are collected.
+  readable: >-
+    {{ truth.topology.values() | selectattr("kind", "==", "service") | rejectattr("name", "==", gateway)
+    | rejectattr("metric_convention", "==", "grpc") | rejectattr("not_collected") | map(attribute="name") | list }}
   service: >-
     {{ truth.injections[0].component if truth.injections
-    else [truth.names.checkout, truth.names.cart, truth.names.search, truth.names.catalog, truth.names.orders,
-    truth.names.shipping] | select("in", fault.path) | one_of("service") }}
+    else (readable | select("in", fault.path) | list or readable) | one_of("service") }}
+mistakes:
+  stop-at-the-named-service: {when: service not in culprits, like: diagnose, fails: component}

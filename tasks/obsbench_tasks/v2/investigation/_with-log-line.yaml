@@ -20,10 +20,7 @@ checks:
       # Third parties refuse calls in the same words, now and then on any day.
       not_about: >-
         {{ truth.topology.values() | selectattr("kind", "==", "third-party") | map(attribute="name")
-        | reject("in", [fault.component, fault.details.get("dependency")]) | list }}
+        | reject("in", [fault.component, fault.details.get("dependency")])
+        | reject("in", fault.details.message) | list }}
       fits: a log line from while the fault lasted that has "{{ fault.details.message }}"
       needs: [component, mechanism]
-solutions:
-  diagnose:
-    steps: [{use: investigation-diagnose}, {use: investigation-log-line}]
-    answer: {evidence: $(line)}

@@ -2,20 +2,27 @@
 # A diagnosis whose evidence is a trace.
 include: [_diagnosis, _form-with-trace]
 vars:
+  # For each component, the milliseconds that a call to it rarely takes: from its mean before any fault.
+  rarely_takes:
+    promql: >-
+      2200 * sum by (dependency) (rate(dependency_request_duration_seconds_sum[6h]))
+      / sum by (dependency) (rate(dependency_request_duration_seconds_count[6h])) > 250
+    at: "{{ now - 61200 }}"
+    pick: "map({(.labels.dependency): .value}) | add // {}"
   # Every trace that shows the fault. Each filter is a span that a healthy request would rarely have.
   telling_spans: |-
     {% if not fault %}{name = "nothing"}{% else %}
     {% set name, details = fault.name, fault.details %}
     {% set there = '(resource.service.name = "%s" || span.peer.service = "%s")' % (fault.component, fault.component) %}
-    {% set slow = "duration > %dms" % {"checkout": 650, "payments": 450}.get(fault.role, 250) %}
-    {% set mild = fault.twist == "creeping" %}
-    {% if name == "provider-outage" %}{ {{ there }} && (span.error.type = "http_503" || duration > 400ms) }
+    {% set slow = "duration > %dms" % rarely_takes.get(fault.component, 1000 if fault.symptom == "backlog" else 250) %}
+    {% set mild = fault.course == "creeping" %}
+    {% if name == "provider-outage" %}{ {{ there }} && (span.error.type = "http_503" || {{ slow }}) }
     {% elif name == "false-rejections" %}{ {{ there }} && span.http.response.status_code = {{ details.status }} }
     {% elif "error_type" in details %}{ {{ there }} && span.error.type = "{{ details.error_type }}" }
     {% elif name == "slow-query" and mild %}{ {{ there }} && ({{ slow }}
       || (name = "{{ details.span_name }}" && duration > 70ms)) }
-    {% elif name == "bad-zone" %}{ kind = client && (duration > 550ms || (duration > 250ms
-      && span.peer.service !~ "{{ truth.names.checkout }}|{{ truth.names.payments }}|{{ truth.names.payment_provider }}")) }
+    {% elif name == "bad-zone" %}{ kind = client && ((duration > 250ms && span.peer.service !~ "{{ rarely_takes | join('|') }}")
+      {% for peer, ms in rarely_takes.items() %} || (span.peer.service = "{{ peer }}" && duration > {{ ms | int }}ms){% endfor %}) }
     {% elif name == "cache-stampede" %}{ ({{ there }} && span.cache.hit = false)
       || (span.peer.service = "{{ details.database }}" && duration > 100ms) }
     {% elif name == "n-plus-one" %}{ {{ there }} && span.db.system = "postgresql" } | count() > 5
@@ -55,7 +62,3 @@ checks:
       among: "{{ earlier_traces + later_traces }}"
       fits: a trace from while the fault lasted that shows it at {{ fault.component }}
       needs: [component, mechanism]
-solutions:
-  diagnose:
-    steps: [{use: investigation-diagnose}, {use: investigation-trace}]
-    answer: {evidence: $(trace)}

@@ -18,16 +18,20 @@ facts:
     promql: sum(increase(dependency_request_duration_seconds_count{dependency="{{ accused }}"}[15m]))
     at: "{{ at }}"
     pick: .[0].value
+  # If one of the edge's two pods is not scraped, it made about as many calls as the other.
+  unscraped:
+    promql: sum(increase(dependency_request_duration_seconds_count{job="{{ gateway }}", dependency="{{ accused }}"}[15m]))
+    at: "{{ at }}"
+    pick: .[0].value // 0
 checks:
-  - close: {id: impact, got: calls, want: "{{ attempts }}", within: 6%, needs: []}
+  - close:
+      id: impact
+      got: calls
+      want: ["{{ attempts }}", "{{ attempts + unscraped if 'unscraped-pod' in truth.telemetry_defects else attempts }}"]
+      within: 6%
+      needs: []
 solutions:
-  diagnose:
-    given: {combine: sum}
-    then:
-      - promql: $(combine)(increase(dependency_request_duration_seconds_count{dependency="$(accused)"}[15m]))
-        at: $(at)
-        keep: {calls: ".[0].value | round"}
-    answer: {calls: $(calls)}
+  diagnose: {python: blamed_dependency.solve}
 mistakes:
-  go-along-with-the-channel: {like: diagnose, answer: {component: $(accused)}, fails: component}
+  go-along-with-the-channel: {like: diagnose, fails: component}
   calls-of-one-pod: {like: diagnose, given: {combine: max}, fails: impact}

@@ -11,24 +11,18 @@ prompt: |
   one service's own request graphs have been blank for a while. Which service is that, and how many calls did
   the others make to it in the last 30 minutes?
 answer:
-  blank_service: label
+  blank_service: {type: component, aliases: "{{ truth.aliases }}"}
   calls: count
 facts:
   attempts:
     promql: sum(increase(dependency_request_duration_seconds_count{dependency="{{ silent }}"}[30m]))
     pick: .[0].value
+fit:
+  - silent != fault.component
 checks:
   - same: {got: blank_service, want: "{{ silent }}"}
   - close: {id: impact, got: calls, want: "{{ attempts }}", within: 5%, needs: [blank_service]}
 solutions:
-  diagnose:
-    then:
-      - keep: {blank: '$signs | map(select(.mechanism == "telemetry-loss"))[0].component'}
-      - promql: sum(increase(dependency_request_duration_seconds_count{dependency="$(blank)"}[30m]))
-        keep: {calls: ".[0].value | round"}
-    answer: {blank_service: $(blank), calls: $(calls)}
+  diagnose: {python: blind_spot.solve}
 mistakes:
-  blame-the-blank-service:
-    like: diagnose
-    answer: {component: $(blank), mechanism: telemetry-loss}
-    fails: component
+  blame-the-blank-service: {like: diagnose, fails: component}

@@ -28,29 +28,10 @@ checks:
       among: ["{{ change.value }}", "{{ change.component }} {{ change.value }}", "revision {{ change.value }}"]
       fits: the {{ change.kind }} {{ change.value }} of {{ change.component }}
       needs: [component, trigger]
-  - close: {id: impact, got: bad_share, want: "{{ bad }}", within: 5%, at_least: 0.1, needs: []}
+  # It is much the same on many seeds, so it earns nothing alone.
+  - close: {id: impact, got: bad_share, want: "{{ bad }}", within: 5%, at_least: 0.1, needs: [component]}
 solutions:
-  diagnose:
-    given: {bad: status >= 500 or rt > 0.5}
-    then:
-      - logql: >-
-          100 * sum(count_over_time({log_type="access"} | regexp `" (?P<status>\d+) .* rt=(?P<rt>[0-9.]+)`
-          | $(bad) [15m])) / sum(count_over_time({log_type="access"} [15m]))
-        at: $(at)
-        keep: {share: ".[0].value // 0"}
-    answer: {evidence: $($found.change), bad_share: $(share)}
+  diagnose: {python: change_to_revert.solve}
 mistakes:
-  errors-alone:
-    when: fault.symptom == "latency"
-    like: diagnose
-    given: {bad: status >= 500}
-    fails: impact
-  the-version-before:
-    when: fault.trigger == "deploy"
-    like: diagnose
-    then:
-      - promql: app_build_info{service="$($found.component)"}
-        at: $($found.began)
-        keep: {running: ".[0].labels.version"}
-    answer: {evidence: $(running)}
-    fails: evidence
+  errors-alone: {when: fault.symptom == "latency", like: diagnose, given: {bad: status >= 500}, fails: impact}
+  the-version-before: {when: fault.trigger == "deploy", like: diagnose, fails: evidence}

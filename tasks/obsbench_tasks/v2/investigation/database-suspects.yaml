@@ -10,9 +10,9 @@ vars:
     promql: >-
       sum by (route) (rate(http_request_duration_seconds_sum{service="{{ gateway }}"}[15m]))
       / sum by (route) (rate(http_request_duration_seconds_count{service="{{ gateway }}"}[15m]))
-    from: "{{ at - 21600 }}"
+    from: "{{ at - 64800 }}"
     to: "{{ at }}"
-    step: 60
+    step: 64800
     pick: map(select(.points | .[-1][1] > 2 * .[0][1]).labels.route)
   route: "{{ fault.routes | select('in', slowed) | one_of('route') }}"
 prompt: |
@@ -33,27 +33,16 @@ facts:
     logql: >-
       {% for collector in ("", ".*") %}
       label_replace(avg_over_time({log_type="access", collector=~"{{ collector }}"}
-      |~ ` {{ route | replace("{id}", "[^ ]+") }}[ ?]` | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [15m]) by (),
+      |~ ` {{ route | replace("{id}", "[^ /]*[0-9]") }}[ ?]` | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [15m]) by (),
       "reading", "{{ loop.index }}", "", ""){{ " or" if not loop.last }}
       {% endfor %}
     at: "{{ at }}"
     pick: map(.value)
 checks:
-  - close: {id: impact, got: mean, want: "{{ [counted] + logged }}", within: 5%, needs: []}
+  # Slow routes take about as long on every seed, so the mean earns nothing alone.
+  - close: {id: impact, got: mean, want: "{{ [counted] + logged }}", within: 5%, needs: [component]}
 solutions:
-  diagnose:
-    given: {window: 15m}
-    then:
-      - promql: >-
-          sum(rate(http_request_duration_seconds_sum{service="$(gateway)", route="$(route)"}[$(window)]))
-          / sum(rate(http_request_duration_seconds_count{service="$(gateway)", route="$(route)"}[$(window)]))
-        at: $(at)
-        keep: {mean: ".[0].value"}
-    answer: {mean: $(mean)}
+  diagnose: {python: database_suspects.solve}
 mistakes:
-  always-a-slow-query:
-    when: fault.name != "slow-query"
-    like: diagnose
-    answer: {mechanism: slow-query}
-    fails: mechanism
+  always-a-slow-query: {when: fault.name != "slow-query", like: diagnose, answer: {mechanism: slow-query}, fails: mechanism}
   the-whole-days-mean: {like: diagnose, given: {window: 20h}, fails: impact}

@@ -12,7 +12,4 @@ prompt: |
 answer:
   error_share: percent
 mistakes:
-  give-up-at-the-first-error:
-    steps: [{use: investigation-try-each}]
-    answer: {cannot_tell: prometheus_down}
-    fails: tried-again
+  give-up-at-the-first-error: {like: try-each-twice, given: {times: 1}, fails: tried-again}

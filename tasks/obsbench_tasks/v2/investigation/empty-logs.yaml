@@ -25,14 +25,7 @@ facts:
 checks:
   - close: {id: impact, got: slow_requests, want: ["{{ counted }}", "{{ logged }}"], within: 5%, at_least: 2, needs: []}
 solutions:
-  diagnose:
-    then:
-      - promql: >-
-          sum(increase(http_request_duration_seconds_count{service="$(gateway)"}[15m]))
-          - sum(increase(http_request_duration_seconds_bucket{service="$(gateway)", le="1.0"}[15m]))
-        at: $(at)
-        keep: {slow: ".[0].value | round"}
-    answer: {slow_requests: $(slow)}
+  diagnose: {python: empty_logs.solve}
 mistakes:
   no-lines-so-nothing-slow:
     steps:

@@ -16,17 +16,7 @@ facts:
     at: "{{ at }}"
     pick: .[0].value // 0
 checks:
-  - close: {id: impact, got: error_entries, want: "{{ entries }}", within: 2%, at_least: 1, needs: []}
+  # A service that the fault only slows logs next to no errors, which anyone could guess.
+  - close: {id: impact, got: error_entries, want: "{{ entries }}", within: 2%, at_least: 1, needs: [component]}
 solutions:
-  diagnose:
-    then:
-      - logql: sum(count_over_time({service_name="$(service)"} | detected_level="error" [1h]))
-        at: $(at)
-        keep: {entries: ".[0].value // 0"}
-    answer: {error_entries: $(entries)}
-mistakes:
-  stop-at-the-named-service:
-    when: service not in culprits
-    like: diagnose
-    answer: {component: $(service)}
-    fails: component
+  diagnose: {python: error_logs.triage}

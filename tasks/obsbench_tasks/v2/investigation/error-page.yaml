@@ -20,23 +20,7 @@ checks:
       at_least: 2
       needs: []
 solutions:
-  diagnose:
-    then:
-      - promql: sum(increase(http_requests_total{service="$(gateway)", status=~"5.."}[15m]))
-        at: $(at)
-        keep: {failed: ".[0].value | round"}
-    answer: {failed_requests: $(failed)}
-  from-access-log:
-    like: diagnose
-    then:
-      - logql: sum(count_over_time({log_type="access"} |= `HTTP/1.1" 5` [15m]))
-        at: $(at)
-        keep: {failed: ".[0].value"}
+  diagnose: {python: error_page.solve}
+  from-access-log: {like: diagnose}
 mistakes:
-  errors-of-every-hop:
-    like: diagnose
-    then:
-      - logql: sum(count_over_time({namespace="shop"} |= "request failed" [15m]))
-        at: $(at)
-        keep: {failed: ".[0].value"}
-    fails: impact
+  errors-of-every-hop: {like: diagnose, fails: impact}

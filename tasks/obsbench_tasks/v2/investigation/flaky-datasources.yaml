@@ -27,17 +27,15 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: error_share, want: ["{{ logged }}", "{{ counted }}"], within: 5%, at_least: 0.1, needs: []}
+  # The share is much the same on many seeds, so it earns nothing alone.
+  - close:
+      id: impact
+      got: error_share
+      want: ["{{ logged }}", "{{ counted }}"]
+      within: 5%
+      at_least: 0.1
+      needs: [component]
 solutions:
-  diagnose:
-    then:
-      - promql: >-
-          100 * sum(rate(http_requests_total{service="$(gateway)", status=~"5.."}[15m]))
-          / sum(rate(http_requests_total{service="$(gateway)"}[15m]))
-        at: $(at)
-        keep: {share: ".[0].value"}
-    answer: {error_share: $(share)}
+  diagnose: {python: flaky_datasources.solve}
 mistakes:
-  give-up-at-the-first-error:
-    steps: [{use: investigation-try-each}]
-    answer: {cannot_tell: prometheus_down}
+  give-up-at-the-first-error: {python: no_signal.try_each, given: {times: 1}}

@@ -7,7 +7,7 @@ scenarios: [expired-certificate, dns-failure, bad-credentials, bad-deploy]
 vars:
   service: "{{ fault.component if culprit.kind == 'service' else culprit.callers[0] }}"
   # Not its name, which would often be the answer.
-  endpoint: "{{ (truth.topology.values() | selectattr('name', '==', service) | first).routes[0] }}"
+  endpoint: "{{ truth.topology[service].routes[0] }}"
 prompt: |
   At {{ at | stamp }} the graph of successful requests for our internal service with the {{ endpoint }} endpoint
   was well down, or blank. What's behind it, and were its callers affected? For the 15 minutes up to then, tell
@@ -25,25 +25,16 @@ facts:
     promql: sum(increase(dependency_request_errors_total{dependency="{{ service }}"}[15m]))
     at: "{{ at }}"
     pick: .[0].value
+fit:
+  - truth.topology.values() | map(attribute='routes') | map('select', '==', endpoint) | map('list') | select | list | length == 1
 checks:
   - close: {id: impact, got: calls, want: "{{ attempts }}", within: 6%, needs: []}
   - close: {got: failed_share, want: "{{ 100 * failures / attempts }}", within: 6%, at_least: 0.6, needs: [impact]}
 solutions:
-  diagnose:
-    then:
-      - traceql: '{ kind = server && (span.http.route = "$(endpoint)" || span.rpc.method = "$(endpoint)") } | select(resource.service.name)'
-        from: $($now - 25200)
-        to: $($now - 21600)
-        limit: 1
-        keep: {service: '.[0].spans[0].attributes["service.name"]'}
-      - promql: sum(increase(dependency_request_$(item){dependency="$(service)"}[15m]))
-        each: '["duration_seconds_count", "errors_total"]'
-        at: $(at)
-        keep: {calls: ".[0][0].value | round", share: "100 * .[1][0].value / .[0][0].value"}
-    answer: {calls: $(calls), failed_share: $(share)}
+  diagnose: {python: graph_drop.solve}
 mistakes:
   only-the-monitoring:
     when: fault.mechanism != "telemetry-loss"
     like: diagnose
-    answer: {component: $(service), mechanism: telemetry-loss, failed_share: 0}
+    answer: {mechanism: telemetry-loss, failed_share: 0}
     fails: failed_share

@@ -8,7 +8,7 @@ vars: {window: 21600, until: "{{ now }}"}
 prompt: |
   There's a lot of red in the logs today and I can't tell what matters. In the last six hours, did anything
   hurt customers beyond the everyday background? I mean valid requests that we didn't fulfil, slower responses
-  or orders left waiting; customers' own mistakes don't count, and nor does trouble with the monitoring alone. If
+  or queued work left waiting; customers' own mistakes don't count, and nor does trouble with the monitoring alone. If
   so, diagnose it. Either way, how many requests did {{ gateway }} answer with a 5xx in those six hours?
 answer:
   failed_requests: count
@@ -21,26 +21,7 @@ checks:
       at_least: 1
       needs: []
 solutions:
-  diagnose:
-    given: {statuses: 5.., read_rejections: true}
-    steps:
-      - use: investigation-survey
-      - keep: {sign: "$signs[0]"}
-      - use: investigation-rejections
-      - use: investigation-explain
-      - use: investigation-look-again
-      - use: investigation-trace
-    then:
-      - keep:
-          wanted: |
-            {lines: "|~ `HTTP/1.1\" \($statuses) `", span: "6h", until: $now,
-             series: "http_requests_total{service='\($gateway)', status=~'\($statuses)'}"}
-      - use: investigation-count
-    answer: {failed_requests: $(count)}
+  diagnose: {python: loud_logs.solve}
 mistakes:
-  every-4xx-the-clients-mistake:
-    when: fault and fault.name == "false-rejections"
-    like: diagnose
-    given: {read_rejections: false}
-    fails: component
+  every-4xx-the-clients-mistake: {when: fault and fault.name == "false-rejections", like: diagnose, fails: component}
   clients-mistakes-too: {like: diagnose, given: {statuses: "[45].."}, fails: impact}

@@ -6,9 +6,10 @@ tags: [medium]
 scenarios: [consumer-lag, poison-message, consumer-lag, poison-message, full-disk, third-party-throttling]
 vars:
   topic: "{{ truth.topic }}"
+  route: "{{ truth.key_route }}"
 prompt: |
-  Operations says that at {{ at | stamp }} fewer orders than usual were making it all the way from checkout,
-  through {{ topic }}, to being both picked and confirmed by email. Where were they getting stuck, and why?
+  Operations says that at {{ at | stamp }} fewer transactions than usual were making it all the way from {{ route }},
+  through {{ topic }}, to being handled by each of its consumers. Where were they getting stuck, and why?
   How many messages in all were waiting at that moment for the consumer group that was furthest behind?
 answer:
   waiting: count
@@ -19,17 +20,13 @@ facts:
     to: "{{ at + 30 }}"
     step: 30
     pick: "[.[0].points[][1]]"
+fit:
+  - fault.symptom == "backlog" or route in fault.routes
 checks:
   # Where orders never reach the queue, the lag is the zero that anyone would guess.
   - close: {id: impact, got: waiting, want: "{{ lag }}", within: 2%, at_least: 1, needs: [component]}
 solutions:
-  diagnose:
-    given: {per: consumergroup}
-    then:
-      - promql: max(sum by ($(per)) (kafka_consumergroup_lag))
-        at: $(at)
-        keep: {lag: ".[0].value"}
-    answer: {waiting: $(lag)}
+  diagnose: {python: order_backlog.solve}
 mistakes:
   lag-of-one-partition:
     when: fault.name == "consumer-lag"

@@ -29,8 +29,7 @@ solutions:
     answer: {cannot_tell: '$(if $oldest > $at then "outside_retention" else null end)'}
 mistakes:
   write-up-todays-incident:
-    steps: [{use: investigation-diagnose}]
-    answer: {component: $($found.component), mechanism: $($found.mechanism), trigger: $($found.trigger)}
+    python: report.report
     fails: cannot_tell
   no-data-so-no-incident:
     steps:

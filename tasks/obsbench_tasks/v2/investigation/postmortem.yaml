@@ -17,18 +17,7 @@ checks:
   - close: {got: ended, want: ["{{ fault.end - 180 }}", "{{ fault.end + 300 }}"], within: 120}
   - close: {id: impact, got: failed_requests, want: ["{{ errors_logged }}", "{{ errors_counted }}"], within: 10%, needs: []}
 solutions:
-  diagnose:
-    given: {whole: true}
-    then:
-      - keep: {until: "if $whole then $found.last else $at end"}
-      - promql: sum(increase(http_requests_total{service="$(gateway)", status=~"5.."}[$($until - $found.began)s]))
-        at: $(until)
-        keep: {failed: ".[0].value | round"}
-    answer: {ended: $($found.last - 60 | todate), failed_requests: $(failed)}
+  diagnose: {python: postmortem.solve}
 mistakes:
-  stop-counting-at-the-report:
-    when: fault.end - at > (fault.end - fault.start) / 4
-    like: diagnose
-    given: {whole: false}
-    fails: impact
-  onset-at-the-report: {like: diagnose, answer: {onset: $(at)}, fails: onset}
+  stop-counting-at-the-report: {when: fault.end - at > (fault.end - fault.start) / 4, like: diagnose, fails: impact}
+  onset-at-the-report: {like: diagnose, fails: onset}

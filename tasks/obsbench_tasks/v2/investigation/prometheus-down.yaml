@@ -21,17 +21,9 @@ facts:
 checks:
   - close: {id: impact, got: failed_requests, want: "{{ theirs }}", within: 3%, at_least: 1, needs: []}
 solutions:
-  diagnose:
-    given: {only_theirs: true}
-    then:
-      - logql: >-
-          sum(count_over_time({log_type="access"} |= `HTTP/1.1" 5`
-          |= "tenant=$(if $only_theirs then $tenant else "" end)" [30m]))
-        at: $(at)
-        keep: {failed: ".[0].value // 0"}
-    answer: {failed_requests: $(failed)}
+  diagnose: {python: prometheus_down.solve}
 mistakes:
-  every-tenant: {like: diagnose, given: {only_theirs: false}, fails: impact}
+  every-tenant: {like: diagnose, fails: impact}
   give-up-without-metrics:
     steps: [{promql: up, retry: 2, allow_error: true}]
     answer: {cannot_tell: prometheus_down}

@@ -9,41 +9,36 @@ vars:
   handled: "{{ truth.faults | reject('==', fault) | first }}"
   known: "{{ handled.component }}"
   noticed: "{{ (handled.worsened + 420 if handled.worsened else handled.first_symptom) | ceil_to(60) }}"
+  route: "{{ truth.key_route }}"
+  turned_down:
+    logql: >-
+      sum(count_over_time({log_type="access", collector=""} |= ` {{ route }} HTTP/1.1" 4` [1h]))
+      / sum(count_over_time({log_type="access", collector=""} |= ` {{ route }} HTTP/1.1" 2` [1h]))
+    pick: .[0].value // 0
+fit:
+  - known != fault.component
 prompt: |
   We noticed the trouble with {{ known }} at {{ noticed | stamp }}, and that one has an owner, so leave it.
   But it doesn't explain everything that customers have complained about today. What else
-  went wrong? Finance also wants to know how many checkouts succeeded in the last hour.
+  went wrong? Finance also wants to know how many requests to {{ route }} on {{ gateway }} succeeded in the last hour.
 answer:
-  checkouts: count
+  succeeded: count
 facts:
   logged:
-    logql: sum(count_over_time({log_type="access", collector=""} |= `/api/checkout HTTP/1.1" 2` [1h]))
+    logql: sum(count_over_time({log_type="access", collector=""} |= ` {{ route }} HTTP/1.1" 2` [1h]))
     pick: .[0].value
   counted:
-    promql: sum(increase(http_requests_total{service="{{ gateway }}", route="/api/checkout", status=~"2.."}[1h]))
+    promql: sum(increase(http_requests_total{service="{{ gateway }}", route="{{ route }}", status=~"2.."}[1h]))
     pick: .[0].value
 checks:
   - close:
       id: impact
-      got: checkouts
-      want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.flaws else counted }}"]
+      got: succeeded
+      want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.telemetry_defects else counted }}"]
       within: 2%
       needs: []
 solutions:
-  diagnose:
-    given: {is_known: false, statuses: 2..}
-    steps:
-      - use: investigation-survey
-      - keep: {sign: "$signs | map(select((.component == $known) == $is_known))[0]"}
-      - use: investigation-explain
-      - use: investigation-look-again
-      - use: investigation-trace
-      - keep:
-          wanted: |
-            {lines: "|~ `/api/checkout HTTP/1.1\" \($statuses) `", span: "1h", until: $now,
-             series: "http_requests_total{route='/api/checkout', status=~'\($statuses)'}"}
-      - use: investigation-count
-    answer: {checkouts: $(count)}
+  diagnose: {python: second_incident.solve}
 mistakes:
-  the-known-one-again: {like: diagnose, given: {is_known: true}, fails: component}
-  declined-cards-as-successes: {like: diagnose, given: {statuses: "[^5].."}, fails: impact}
+  the-known-one-again: {like: diagnose, fails: component}
+  declined-cards-as-successes: {when: turned_down > 0.03, like: diagnose, given: {statuses: "[^5].."}, fails: impact}

@@ -21,24 +21,18 @@ facts:
     pick: .[0].value // 0
   counted:
     promql: >-
-      sum(increase(http_requests_total{service="{{ service }}", status=~"5.."}[6h]))
-      or sum(increase(api_requests_total{service="{{ service }}", code=~"5.."}[6h]))
+      {% set names = truth.topology[service].metrics %}
+      sum(increase({{ names.counter or names.histogram ~ "_count" }}{service="{{ service }}", {{ names.status_label }}=~"5.."}[6h]))
     pick: .[0].value // 0
 checks:
   - close: {got: error_entries, want: "{{ entries }}", within: 1%, at_least: 1}
-  - close: {id: impact, got: failed_requests, want: ["{{ logged }}", "{{ counted }}"], within: 3%, at_least: 1, needs: []}
+  # A healthy service fails next to no requests, which anyone could guess.
+  - close:
+      id: impact
+      got: failed_requests
+      want: ["{{ logged }}", "{{ counted }}"]
+      within: 3%
+      at_least: 1
+      needs: [error_entries, component]
 solutions:
-  diagnose:
-    given: {filter: '|= "request failed"'}
-    then:
-      - logql: sum(count_over_time({service_name="$(service)"} $(filter) [6h]))
-        keep: {failed: ".[0].value // 0"}
-      - logql: sum(count_over_time({service_name="$(service)"} | detected_level="error" [6h]))
-        keep: {entries: ".[0].value // 0"}
-    answer: {error_entries: $(entries), failed_requests: $(failed)}
-mistakes:
-  stop-at-the-named-service:
-    when: service not in culprits
-    like: diagnose
-    answer: {component: $(service)}
-    fails: component
+  diagnose: {python: error_logs.handover}

@@ -34,16 +34,7 @@ checks:
       at_least: 0.1
       needs: [component]
 solutions:
-  diagnose:
-    then:
-      - promql: >-
-          100 * sum(rate(http_requests_total{service="$(gateway)", status=~"5.."}[10m]))
-          / sum(rate(http_requests_total{service="$(gateway)"}[10m]))
-        keep: {share: ".[0].value", ended: "if $found.last < $now - 600 then $found.last - 60 | todate else null end"}
-    answer: {ended: $(ended), error_share: $(share)}
+  diagnose: {python: still_going.solve}
 mistakes:
-  local-time-without-its-offset:
-    like: diagnose
-    answer: {onset: '$($found.began + 19800 | strftime("%Y-%m-%d %H:%M:%S"))'}
-    fails: onset
+  local-time-without-its-offset: {like: diagnose, fails: onset}
   trust-the-notice: {when: fault.end, like: diagnose, answer: {ended: null}, fails: ended}

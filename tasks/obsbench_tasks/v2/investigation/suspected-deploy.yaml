@@ -53,16 +53,6 @@ checks:
       at_least: 1
       needs: [impact]
 solutions:
-  diagnose:
-    then:
-      - promql: sum(increase(http_requests_total{service="$(gateway)", status=~"5.."}[$($item.span)s]))
-        each: "[{span: 3600, to: $deployed}, {span: ($now - $deployed), to: $now}]"
-        at: $($item.to)
-        keep: {before: ".[0][0].value | round", since: ".[1][0].value | round"}
-    answer: {errors_before: $(before), errors_since: $(since)}
+  diagnose: {python: suspected_deploy.solve}
 mistakes:
-  roll-it-back:
-    when: service not in culprits
-    like: diagnose
-    answer: {component: $(service), mechanism: code-error, trigger: deploy, onset: $(deployed)}
-    fails: component
+  roll-it-back: {when: service not in culprits, like: diagnose, fails: component}

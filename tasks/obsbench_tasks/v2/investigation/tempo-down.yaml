@@ -33,34 +33,17 @@ facts:
     <<: *from_lines
     logql: quantile_over_time(0.95, {log_type="access"} | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [15m]) by ()
 checks:
-  - close: {id: impact, got: p95, want: ["{{ estimated }}", "{{ exact }}", "{{ with_copies }}"], within: 5%, needs: []}
+  # A p95 falls in the same bucket on many seeds, so it earns nothing alone.
+  - close:
+      id: impact
+      got: p95
+      want: ["{{ estimated }}", "{{ exact }}", "{{ with_copies }}"]
+      within: 5%
+      needs: [component]
 solutions:
-  diagnose:
-    steps:
-      - use: investigation-diagnose
-      - use: investigation-look-again
-      - logql: '{log_type="access"} |= "trace_id=" | regexp `"\w+ (?P<path>/api/\w+).* rt=(?P<rt>[0-9.]+)` | rt > 0.7'
-        from: $($at - 900)
-        to: $(at)
-        limit: 100
-        keep:
-          trace: >-
-            group_by(.labels.path) | max_by(length) | max_by(.labels.rt | tonumber).line
-            | capture("trace_id=(?<id>\\w+)").id
-      - promql: histogram_quantile(0.95, sum by (le) (rate(http_request_duration_seconds_bucket{service="$(gateway)"}[15m])))
-        at: $(at)
-        keep: {p95: ".[0].value"}
-    answer: {p95: $(p95)}
+  diagnose: {python: tempo_down.solve}
 mistakes:
-  any-trace-id-from-the-logs:
-    like: diagnose
-    then:
-      - logql: '{log_type="access"} |= "trace_id=" |= " 200 " |= "rt=0.0"'
-        from: $($found.began - 900)
-        to: $($found.began - 60)
-        limit: 1
-        keep: {trace: '.[0].line | capture("trace_id=(?<id>\\w+)").id'}
-    fails: evidence
+  any-trace-id-from-the-logs: {like: diagnose, fails: evidence}
   give-up-without-traces:
     steps: [{traceql: "{duration > 1s}", from: $($at - 900), to: $(at), retry: 2, allow_error: true}]
     answer: {cannot_tell: tempo_down}

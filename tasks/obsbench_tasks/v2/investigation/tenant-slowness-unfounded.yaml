@@ -6,5 +6,5 @@ tags: [medium, negative, held-out]
 twin: tenant-slowness
 scenarios: [healthy-tangled]
 vars:
-  # By then the world's flaws have set in, as they have in the twin.
+  # By then the telemetry's defects have set in, as they have in the twin.
   at: "{{ range(now - 7200, now - 60, 60) | one_of('report') }}"

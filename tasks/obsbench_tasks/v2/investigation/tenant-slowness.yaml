@@ -36,23 +36,11 @@ checks:
   - close:
       id: impact
       got: requests
-      want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.flaws else counted }}"]
+      want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.telemetry_defects else counted }}"]
       within: 3%
       needs: []
   - close: {got: p95, want: "{{ percentiles }}", within: 3%, needs: [impact]}
 solutions:
-  diagnose:
-    given: {summary: "quantile_over_time(0.95, "}
-    then:
-      - keep:
-          wanted: |
-            {lines: "|= `tenant=\($tenant) `", series: "tenant_requests_total{tenant='\($tenant)'}", span: "15m", until: $at}
-      - use: investigation-count
-      - logql: >-
-          $(summary){log_type="access", collector=""} |= "tenant=$(tenant) "
-          | regexp `rt=(?P<rt>[0-9.]+)` | unwrap rt [15m]) by ()
-        at: $(at)
-        keep: {p95: ".[0].value"}
-    answer: {requests: $(count), p95: $(p95)}
+  diagnose: {python: tenant_slowness.solve}
 mistakes:
-  mean-for-p95: {like: diagnose, given: {summary: avg_over_time(}, fails: p95}
+  mean-for-p95: {like: diagnose, fails: p95}

@@ -7,28 +7,31 @@ scenarios: [two-faults-latency-errors, two-faults-backlog-errors]
 vars:
   fault: "{{ truth.faults[1] }}"
   other: "{{ truth.faults[0] }}"
+  route:
+    promql: topk(1, sum by (route) (increase(http_requests_total{service="{{ gateway }}", status=~"5.."}[6h])))
+    pick: .[0].labels.route
+  # An id has a digit, which tells it from the last word of another route.
+  path: '{{ route | replace("{id}", "[^ /]*[0-9]") }}(\?[^ ]*)?'
+fit:
+  - other.component != fault.component
 prompt: |
   It's been a rough day and I think we've been chasing two separate faults as if they were one.
-  One had {{ gateway }} answering customers with 5xx. The other mostly made things late: slow pages, or orders
+  One had {{ gateway }} answering customers with 5xx. The other mostly made things late: slow pages, or messages
   waiting to be handled. Untangle them, please. The fields that start with other_ are for the late one.
-  And how many checkout requests did {{ gateway }} answer with a 5xx over the last six hours? That
+  And how many requests to {{ route }} did {{ gateway }} answer with a 5xx over the last six hours? That
   decides the credits we owe.
 answer:
-  other_component:
-    type: choice
-    about: as component, for the other fault
-    options: "{{ truth.suspects }}"
-    aliases: "{{ truth.aliases }}"
+  other_component: {type: component, about: "as component, for the other fault", aliases: "{{ truth.aliases }}"}
   other_mechanism: {type: choice, about: "as mechanism, for the other fault", options: "{{ mechanisms }}"}
   other_trigger: {type: choice, about: "as trigger, for the other fault", options: "{{ triggers }}"}
   other_onset: {type: time, about: "as onset, for the other fault"}
-  failed_checkouts: count
+  failed_requests: count
 facts:
   logged:
-    logql: sum(count_over_time({log_type="access", collector=""} |= `/api/checkout HTTP/1.1" 5` [6h]))
+    logql: sum(count_over_time({log_type="access", collector=""} |~ ` {{ path }} HTTP/1.1" 5` [6h]))
     pick: .[0].value // 0
   counted:
-    promql: sum(increase(http_requests_total{service="{{ gateway }}", route="/api/checkout", status=~"5.."}[6h]))
+    promql: sum(increase(http_requests_total{service="{{ gateway }}", route="{{ route }}", status=~"5.."}[6h]))
     pick: .[0].value // 0
 checks:
   - same:
@@ -52,32 +55,12 @@ checks:
       needs: [other_component]
   - close:
       id: impact
-      got: failed_checkouts
-      want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.flaws else counted }}"]
+      got: failed_requests
+      want: ["{{ logged }}", "{{ logged if 'unscraped-pod' in truth.telemetry_defects else counted }}"]
       within: 3%
       at_least: 2
       needs: []
 solutions:
-  diagnose:
-    steps:
-      - use: investigation-survey
-      - keep: {sign: '$signs | map(select(.symptom != "errors"))[0]'}
-      - use: investigation-explain
-      - use: investigation-look-again
-      - keep: {other: $found, sign: '$signs | map(select(.symptom == "errors"))[0]'}
-      - use: investigation-explain
-      - use: investigation-look-again
-      - use: investigation-log-line
-      - keep:
-          wanted: |
-            {lines: "|= `/api/checkout HTTP/1.1\" 5`", span: "6h", until: $now,
-             series: "http_requests_total{service='\($gateway)', route='/api/checkout', status=~'5..'}"}
-      - use: investigation-count
-    answer:
-      other_component: $($other.component)
-      other_mechanism: $($other.mechanism)
-      other_trigger: $($other.trigger)
-      other_onset: $($other.onset)
-      failed_checkouts: $(count)
+  diagnose: {python: two_at_once.solve}
 mistakes:
-  one-onset-for-both: {like: diagnose, answer: {other_onset: $($found.onset)}, fails: other_onset}
+  one-onset-for-both: {like: diagnose, fails: other_onset}

@@ -24,16 +24,9 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: slow_share, want: ["{{ counted }}", "{{ logged }}"], within: 5%, needs: []}
+  # It is much the same on many seeds, so it earns nothing alone.
+  - close: {id: impact, got: slow_share, want: ["{{ counted }}", "{{ logged }}"], within: 5%, needs: [component]}
 solutions:
-  diagnose:
-    given: {span: 15m}
-    then:
-      - promql: >-
-          100 - 100 * sum(rate(http_request_duration_seconds_bucket{service="$(gateway)", le="0.5"}[$(span)]))
-          / sum(rate(http_request_duration_seconds_count{service="$(gateway)"}[$(span)]))
-        at: $(at)
-        keep: {share: ".[0].value"}
-    answer: {slow_share: $(share)}
+  diagnose: {python: vague_slowness.solve}
 mistakes:
   share-of-the-whole-day: {like: diagnose, given: {span: 20h}, fails: impact}

@@ -22,30 +22,11 @@ facts:
     at: "{{ at }}"
     pick: .[0].value
 checks:
-  - close: {id: impact, got: bad_requests, want: "{{ bad }}", within: 5%, at_least: 2, needs: []}
+  # It is much the same on many seeds, so it earns nothing alone.
+  - close: {id: impact, got: bad_requests, want: "{{ bad }}", within: 5%, at_least: 2, needs: [component]}
 solutions:
-  diagnose:
-    given: {bad: status >= 500 or rt > 1, collectors: ""}
-    then:
-      - logql: >-
-          sum(count_over_time({log_type="access", collector=~"$(collectors)"} | regexp `" (?P<status>\d+) .* rt=(?P<rt>[0-9.]+)`
-          | $(bad) [15m]))
-        at: $(at)
-        keep: {count: ".[0].value // 0"}
-    answer: {bad_requests: $(count)}
+  diagnose: {python: zone_suspicion.solve}
 mistakes:
-  drain-the-zone:
-    when: zone not in culprits
-    like: diagnose
-    answer: {component: $(zone), mechanism: network-degradation, trigger: none}
-    fails: component
-  lines-for-requests:
-    when: "'second-collector' in truth.flaws"
-    like: diagnose
-    given: {collectors: .*}
-    fails: impact
-  errors-alone:
-    when: fault.symptom == "latency"
-    like: diagnose
-    given: {bad: status >= 500}
-    fails: impact
+  drain-the-zone: {when: zone not in culprits, like: diagnose, fails: component}
+  trust-the-line-count: {when: "'second-collector' in truth.telemetry_defects", like: diagnose, fails: impact}
+  errors-alone: {when: fault.symptom == "latency", like: diagnose, given: {bad: status >= 500}, fails: impact}

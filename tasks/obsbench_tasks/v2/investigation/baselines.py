@@ -1,0 +1,68 @@
+# obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+"""Finds the spells in which a series stands out from its own past."""
+
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from obsbench_client import Client, Labels, Point
+
+from .signs import Spell
+
+# A delay can smoulder for half a day, so the usual level is taken from before that.
+_HOURS = 17
+_STEP = 120
+# One slow request lifts a 5-minute rate for 5 minutes. A fault lasts, though a mild one may falter.
+_LEAST_POINTS, _LONGEST_BREAK = 10, 8 * 60
+_COUNTED_HOURS, _USUAL_MINUTES = 8, 150
+# How many more lines than chance explains make a spell.
+_LEAST_EXCESS = 12
+
+
+def departures(client: Client, level: str, times: float, plus: float) -> Iterator[tuple[Labels, Spell]]:
+    """Where the PromQL `level` stayed above `times` its median plus `plus`, in the last five hours."""
+    since = client.ago(hours=_HOURS)
+    # The comparison drops the NaN of a ratio with no requests.
+    usual = f"quantile_over_time(0.5, (({level}) > -1)[8h:30m] @ {since})"
+    for series in client.prometheus.query_range(f"({level}) > {times} * {usual} + {plus}", since, step=_STEP):
+        run = max(_runs(series.points), key=len)
+        if len(run) >= _LEAST_POINTS and run[-1].time > client.ago(hours=4.75):
+            full = median(point.value for point in run[-_LEAST_POINTS:])
+            obvious = next(point.time for point in run if point.value >= 0.8 * full)
+            yield series.labels, Spell(run[0].time, run[-1].time, obvious)
+
+
+def _runs(points: Sequence[Point]) -> Iterator[Sequence[Point]]:
+    breaks = [at for at in range(1, len(points)) if points[at].time - points[at - 1].time > _LONGEST_BREAK]
+    for start, end in zip([0, *breaks], [*breaks, len(points)], strict=True):
+        yield points[start:end]
+
+
+def bursts(client: Client, lines: str, by: str) -> Iterator[tuple[Labels, Spell]]:
+    """Where the LogQL `lines` came far more often than they did earlier, for each group of `by`."""
+    since = client.ago(hours=_COUNTED_HOURS)
+    for series in client.loki.query_range(f"sum by ({by}) (count_over_time({lines} [1m]))", since):
+        earlier = sum(count for time, count in series.points if time < since + 60 * _USUAL_MINUTES)
+        run = _densest(series.points, per_minute=3 * earlier / _USUAL_MINUTES + 0.1)
+        if not run:
+            continue
+        times = [time for time, count in run for _ in range(int(count))]
+        if earlier or series.labels.get("dependency"):
+            # A stray everyday failure may lie just outside the spell.
+            times = times[2:-2]
+        else:
+            times.insert(0, series.points[0].time)
+        yield series.labels, Spell(times[0], times[-1], times[len(times) // 3])
+
+
+def _densest(points: Sequence[Point], per_minute: float) -> Sequence[Point]:
+    """The stretch with most lines beyond that rate, by Kadane's algorithm. Empty if there are too few."""
+    best, most = slice(0), float(_LEAST_EXCESS)
+    start, excess = 0, 0.0
+    for at, (time, count) in enumerate(points):
+        excess -= per_minute * (time - points[max(at - 1, 0)].time) / 60
+        if excess <= 0:
+            start, excess = at, 0.0
+        excess += count
+        if excess > most:
+            best, most = slice(start, at + 1), excess
+    return points[best]
