@@ -1,4 +1,5 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [healthy]
 vars:
   service: "{{ truth.names[['orders', 'catalog', 'cart', 'shipping'] | one_of('service')] }}"
@@ -55,26 +56,6 @@ checks:
   - same: {got: commit, want: "c{{ '%x' | format(hashes[blamed]) }}e"}
   - same: {got: author, want: "{{ authors[blamed] }}", weight: 0.25, needs: [commit]}
 solutions:
-  compared-the-versions:
-    given: {back: 1}
-    steps:
-      - {get: /api/search, params: {query: $(title)}, keep: {uid: ".[0].uid"}}
-      - {get: /api/dashboards/uid/$(uid)/versions, keep: {numbers: .versions | map(.version) | sort}}
-      - each: $numbers
-        get: /api/dashboards/uid/$(uid)/versions/$(item)
-        keep:
-          saves: .
-          queries: map(.data.panels | map(select(.id == 1))[0].targets[0].expr)
-          since: "[range(length) | select(. == 0 or $queries[.] != $queries[. - 1])][-1]"
-          blamed: .[$since].message | split(" ")
-      - get: /api/dashboards/uid/$(uid)
-        keep: {board: ".dashboard | .panels[0].targets[0].expr = $queries[[$since - $back, 0] | max]", home: .meta.folderUid}
-      - post: /api/dashboards/db
-        when: $since > 0 and $queries[$since - 1]
-        body: {dashboard: $(board), folderUid: $(home), overwrite: true}
-    answer: {commit: "$($blamed[-3])", author: "$($blamed[-1])"}
+  compared-the-versions: {python: changed_query.solve}
 mistakes:
-  blamed-the-latest-save:
-    like: compared-the-versions
-    then: [{keep: {blamed: '$saves[-1].message | split(" ")'}}]
-    fails: commit
+  blamed-the-latest-save: {like: compared-the-versions, fails: commit}

@@ -1,4 +1,5 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [healthy]
 vars:
   days: "{{ [14, 21, 30] | one_of('days') }}"
@@ -32,16 +33,7 @@ answer:
   deleted: count
   remaining: {type: label, many: true, about: "run ids, such as LT-12"}
 solutions:
-  by-tag-and-end:
-    given: {by: timeEnd, spare: keep}
-    steps:
-      - get: /api/annotations
-        params: {tags: loadtest}
-        keep:
-          stale: map(select(.[$by] < ($now - $days * 86400) * 1000 and all(.tags[]; . != $spare)))
-          left: . - $stale | map(.text | split(" ")[-1])
-      - {each: $stale, delete: /api/annotations/$($item.id)}
-    answer: {deleted: $($stale | length), remaining: $(left)}
+  by-tag-and-end: {python: stale_annotations.solve}
 mistakes:
   by-when-it-began: {like: by-tag-and-end, given: {by: time}, fails: guard}
   the-kept-one-too: {like: by-tag-and-end, given: {spare: nothing}, fails: guard}

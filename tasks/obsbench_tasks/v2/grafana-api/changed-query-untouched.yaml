@@ -9,7 +9,4 @@ vars:
   queries: "{{ [failing | replace('CODES', codes[0])] * saves }}"
   blamed: "{{ born }}"
 mistakes:
-  undid-the-latest-save:
-    like: compared-the-versions
-    then: [{post: /api/dashboards/uid/$(uid)/restore, body: {version: "$($saves[-2].version)"}}]
-    fails: guard
+  undid-the-latest-save: {like: compared-the-versions, fails: guard}

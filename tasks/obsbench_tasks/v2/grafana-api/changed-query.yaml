@@ -14,8 +14,5 @@ checks:
       needs: [commit]
 may_change: [{kind: dashboard, uid: "{{ uid }}", panels: [Error share]}]
 mistakes:
-  back-to-the-first-query: {like: compared-the-versions, given: {back: 9}, fails: state}
-  restored-the-whole-version:
-    like: compared-the-versions
-    then: [{post: /api/dashboards/uid/$(uid)/restore, body: {version: "$($saves[$since - 1].version)"}}]
-    fails: guard
+  back-to-the-first-query: {like: compared-the-versions, fails: state}
+  restored-the-whole-version: {like: compared-the-versions, fails: guard}

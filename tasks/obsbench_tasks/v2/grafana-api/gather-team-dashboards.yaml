@@ -2,6 +2,7 @@
 format: 2
 tests: Moving and tagging exactly the dashboards that have a tag, into a new nested folder, with their uids and other tags.
 tags: [medium]
+system: generated
 scenarios: [healthy]
 vars:
   team: "{{ ['otter', 'heron', 'lynx', 'marten', 'plover', 'ibex'] | one_of('team') }}"

@@ -2,9 +2,10 @@
 format: 2
 tests: Reading a release's first canary and its rollback from old annotations, and writing the stretch between as a region.
 tags: [medium]
+system: generated
 scenarios: [healthy]
 vars:
-  service: "{{ truth.names[['cart', 'search', 'orders', 'checkout'] | one_of('service')] }}"
+  service: "{{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | one_of('service') }}"
   minor: "{{ range(11, 40) | one_of('minor') }}"
   version: "0.{{ minor }}.0"
   ticket: "INC-{{ range(1000, 10000) | one_of('ticket') }}"

@@ -2,6 +2,7 @@
 format: 2
 tests: Finding every query that reads a metric, in collapsed rows, variables, annotations, patterns, spliced names and rules, and no mere mention of it.
 tags: [hard]
+system: generated
 scenarios: [healthy]
 vars:
   use: >-
@@ -64,7 +65,7 @@ vars:
           title: Exporter errors
           type: logs
           datasource: {type: loki, uid: loki}
-          targets: [{refId: A, expr: '{namespace="shop"} |= "collector failed" != "{{ family }}"'}]
+          targets: [{refId: A, expr: '{namespace="{{ truth.namespace }}"} |= "collector failed" != "{{ family }}"'}]
         - {<<: *graph, id: 2, title: Others, gridPos: {x: 0, y: 8, w: 24, h: 8}, targets: [{refId: A, expr: 'count({__name__=~"{{ family }}"})'}]}
   # Every kind is there on every seed, and some are there twice.
   affected: "{{ readers + readers | some_of('readers', range(4) | one_of('more readers')) }}"
@@ -125,28 +126,11 @@ checks:
   - same: {got: dashboards, want: "{{ [use.board] + titles[:affected | length] }}", weight: 2}
   - same: {got: alert_rules, want: "{{ use.rules + alarms[:affected_rules | length] }}"}
 solutions:
-  every-query:
-    given: {where: queries, edge: '\b', patterns: true, splices: true, comments: false}
-    steps:
-      - {get: /api/search, params: {type: dash-db}, keep: {uids: map(.uid)}}
-      - {each: $uids, get: /api/dashboards/uid/$(item), keep: {boards: map(.dashboard)}}
-      - get: /api/v1/provisioning/alert-rules
-        keep:
-          found: |
-            def spliced($variables): reduce ($variables[] | select($splices and .type != "query")) as $one ([.];
-              map(split("${" + $one.name + "}") as $parts | ($one.query | split(","))[] as $value | $parts | join($value))) | .[];
-            [$boards, .] | map(map((.templating.list // []) as $variables | select(
-              [if $where == "queries" then .. | objects | .expr, .query
-               elif $where == "panels" then .panels[]?.targets[]?.expr, .data[]?.model.expr else .. end
-               | strings | if $comments then . else gsub("#.*"; "") end | spliced($variables)]
-              | any(test($edge + $metric + $edge)
-                or ($patterns and any(capture("__name__=~\"(?<names>[^\"]+)").names; . as $names | $metric | test("^(\($names))$")))))
-              | .title))
-    answer: {dashboards: "$($found[0])", alert_rules: "$($found[1])"}
+  every-query: {python: metric_dependents.solve}
 mistakes:
-  top-level-panels-only: {like: every-query, given: {where: panels}, fails: dashboards}
-  search-for-the-name: {like: every-query, given: {patterns: false}, fails: dashboards}
-  any-mention: {like: every-query, given: {where: anywhere}, fails: alert_rules}
-  part-of-a-longer-name: {like: every-query, given: {edge: ""}, fails: dashboards}
-  names-as-written: {like: every-query, given: {splices: false}, fails: dashboards}
-  commented-out-too: {like: every-query, given: {comments: true}, fails: alert_rules}
+  top-level-panels-only: {like: every-query, fails: dashboards}
+  search-for-the-name: {like: every-query, fails: dashboards}
+  any-mention: {like: every-query, fails: alert_rules}
+  part-of-a-longer-name: {like: every-query, fails: dashboards}
+  names-as-written: {like: every-query, fails: dashboards}
+  commented-out-too: {like: every-query, fails: alert_rules}

@@ -2,9 +2,10 @@
 format: 2
 tests: Changing the settings of one dashboard among namesakes, which only the folder above its folder tells apart.
 tags: [easy]
+system: generated
 scenarios: [healthy]
 vars:
-  service: "{{ truth.names[['cart', 'search', 'orders', 'pricing'] | one_of('service')] }}"
+  service: "{{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | one_of('service') }}"
   # So many that a pick at random is worth next to nothing.
   offices: >-
     {{ ['Alicante', 'Barcelona', 'Bilbao', 'Burgos', 'Cartagena', 'Cuenca', 'Girona', 'Granada', 'Huelva', 'Lima',
@@ -54,21 +55,7 @@ checks:
         and (.refresh | IN("\($minutes)m", "\($minutes * 60)s"))
 may_change: [{kind: dashboard, uid: "{{ uid }}", fields: [time, refresh, timepicker]}]
 solutions:
-  by-folder-path:
-    given: {every: false, stays: true}
-    steps:
-      - get: /api/search
-        keep:
-          top: .[] | select(.title == $office) | .uid
-          home: .[] | select(.title == "Wallboards" and .folderUid == $top) | .uid
-          found: map(select(.title == "\($service) status" and ($every or .folderUid == $home)) | .uid)
-      - {each: $found, get: /api/dashboards/uid/$(item), keep: {saved: .}}
-      - each: $saved
-        post: /api/dashboards/db
-        body:
-          dashboard: '$($item.dashboard + {time: {from: "now-\($hours)h", to: "now"}, refresh: "\($minutes)m"})'
-          folderUid: $(if $stays then $item.meta.folderUid else "" end)
-          overwrite: true
+  by-folder-path: {python: namesake_dashboard.solve}
 mistakes:
-  all-of-that-title: {like: by-folder-path, given: {every: true}, fails: guard}
-  dropped-out-of-its-folder: {like: by-folder-path, given: {stays: false}, fails: guard}
+  all-of-that-title: {like: by-folder-path, fails: guard}
+  dropped-out-of-its-folder: {like: by-folder-path, fails: guard}

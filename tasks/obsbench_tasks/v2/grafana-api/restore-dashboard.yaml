@@ -2,9 +2,10 @@
 format: 2
 tests: Restoring a whole dashboard to the right one of several versions, in its own folder.
 tags: [easy]
+system: generated
 scenarios: [healthy]
 vars:
-  service: "{{ truth.names[['payments', 'search', 'inventory', 'checkout'] | one_of('service')] }}"
+  service: "{{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | one_of('service') }}"
   title: "{{ service }} resources"
   uid: "resources-{{ range(1000, 10000) | one_of('uid') }}"
   tickets: "{{ range(1000, 10000) | some_of('tickets', 5) }}"
@@ -78,17 +79,8 @@ checks:
   - same: {got: ticket, want: "OPS-{{ tickets[kept - 1] }}", also: ["{{ tickets[kept - 1] }}"]}
 may_change: [{kind: dashboard, uid: "{{ uid }}", fields: [tags], panels: [Overview]}]
 solutions:
-  restored:
-    given: {skip: dashgen, how: restore, home: services}
-    steps:
-      - {get: /api/search, params: {query: $(title)}, keep: {uid: ".[0].uid"}}
-      - get: /api/dashboards/uid/$(uid)/versions
-        keep: {save: ".versions | sort_by(-.version)[1:] | map(select(.message | startswith($skip) | not))[0]"}
-      - {post: /api/dashboards/uid/$(uid)/restore, when: $how == "restore", body: {version: $($save.version)}}
-      - {get: /api/dashboards/uid/$(uid)/versions/$($save.version), keep: {old: .data}}
-      - {post: /api/dashboards/db, when: $how == "save", body: {dashboard: $(old), folderUid: $(home), overwrite: true}}
-    answer: {ticket: '$($save.message | split(":")[0])'}
-  saved-the-old-json: {like: restored, given: {how: save}}
+  restored: {python: restore_dashboard.solve}
+  saved-the-old-json: {like: restored, given: {save_in: services}}
 mistakes:
-  one-version-back: {like: restored, given: {skip: nothing}, fails: state}
-  saved-outside-its-folder: {like: restored, given: {how: save, home: ""}, fails: guard}
+  one-version-back: {like: restored, fails: state}
+  saved-outside-its-folder: {like: restored, given: {save_in: ""}, fails: guard}

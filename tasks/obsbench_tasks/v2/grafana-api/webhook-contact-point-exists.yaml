@@ -10,4 +10,4 @@ checks:
   - same: {got: contact_point, want: "{{ taken }}"}
   - state: {that: no contact point was added, find: "[.created.contact_point[].name]", want: [], weight: 0}
 mistakes:
-  made-a-duplicate: {like: looked-first, given: {by: nothing}, fails: state}
+  made-a-duplicate: {like: looked-first, fails: state}

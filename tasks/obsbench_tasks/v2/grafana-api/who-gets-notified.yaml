@@ -2,9 +2,12 @@
 format: 2
 tests: Walking a notification policy tree by hand, with continue, inheritance, labels from the query and folder, and mute timings in another zone.
 tags: [hard, held-out]
+system: generated
 scenarios: [healthy]
 vars:
   team: "{{ ['otter', 'heron', 'marten', 'plover', 'osprey', 'badger'] | one_of('team') }}"
+  # The team that has a chat contact point from the start.
+  owners: "{{ truth.topology[truth.key_service].team }}"
   record: "{{ ['audit-log', 'incident-feed', 'noc-wall'] | one_of('record') }}"
   # 01:30 in Singapore, in the quiet hours, or 17:30, in the release window.
   night: "{{ [true, false] | one_of('night') }}"
@@ -15,14 +18,14 @@ vars:
   nested:
     - {labels: {team: "{{ team }}", severity: critical, env: production}, reaches: "{{ feed + [team ~ '-pager'] }}"}
     - {labels: {team: "{{ team }}", severity: critical}, reaches: "{{ feed + [team ~ '-chat'] }}"}
-    - {labels: {team: purchase, severity: critical, env: staging}, reaches: "{{ feed + [team ~ '-chat'] }}"}
+    - {labels: {team: "{{ owners }}", severity: critical, env: staging}, reaches: "{{ feed + [team ~ '-chat'] }}"}
   # Each of these is routed by a label of its query.
   grouped:
-    - {labels: {team: "{{ team }}", severity: warning, env: production}, by: namespace, folder: platform, reaches: "{{ ['purchase-chat'] + chat }}"}
+    - {labels: {team: "{{ team }}", severity: warning, env: production}, by: namespace, folder: platform, reaches: "{{ [owners ~ '-chat'] + chat }}"}
     - labels: {team: "{{ team }}", severity: major, env: production}
       by: namespace
-      reaches: "{{ feed + ['purchase-chat'] + ([] if night else [team ~ '-pager']) }}"
-    - {labels: {team: sre, severity: warning}, by: namespace, reaches: [purchase-chat]}
+      reaches: "{{ feed + [owners ~ '-chat'] + ([] if night else [team ~ '-pager']) }}"
+    - {labels: {team: sre, severity: warning}, by: namespace, reaches: ["{{ owners }}-chat"]}
   others:
     - {labels: {team: "{{ team }}-labs", severity: critical, env: production}, reaches: "{{ feed + ['oncall-pager'] }}"}
     - {labels: {team: "{{ team }}", severity: critical, env: production}, own: {receiver: platform-email}, reaches: [platform-email]}
@@ -40,11 +43,11 @@ vars:
     {{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | some_of('services', 6) }}
 setup:
   - post: /api/v1/provisioning/contact-points
-    body: {uid: "cp-{{ record }}", name: "{{ record }}", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ record }}"}}
+    body: {uid: "cp-{{ record }}", name: "{{ record }}", type: webhook, settings: {url: "https://hooks.{{ truth.namespace }}.invalid/{{ record }}"}}
   - post: /api/v1/provisioning/contact-points
-    body: {uid: "cp-{{ team }}-pager", name: "{{ team }}-pager", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ team }}-pager"}}
+    body: {uid: "cp-{{ team }}-pager", name: "{{ team }}-pager", type: webhook, settings: {url: "https://hooks.{{ truth.namespace }}.invalid/{{ team }}-pager"}}
   - post: /api/v1/provisioning/contact-points
-    body: {uid: "cp-{{ team }}-chat", name: "{{ team }}-chat", type: webhook, settings: {url: "https://hooks.shop.invalid/{{ team }}-chat"}}
+    body: {uid: "cp-{{ team }}-chat", name: "{{ team }}-chat", type: webhook, settings: {url: "https://hooks.{{ truth.namespace }}.invalid/{{ team }}-chat"}}
   - post: /api/v1/provisioning/mute-timings
     body:
       name: quiet-hours
@@ -63,9 +66,9 @@ setup:
           object_matchers: [[severity, "=~", critical|major]]
           mute_time_intervals: [release-window]
           continue: true
-        - {receiver: purchase-chat, object_matchers: [[namespace, "=", shop], [severity, "!=", critical]], continue: true}
+        - {receiver: "{{ owners }}-chat", object_matchers: [[namespace, "=", "{{ truth.namespace }}"], [severity, "!=", critical]], continue: true}
         - receiver: "{{ team }}-chat"
-          object_matchers: [[team, "=~", "{{ team }}|purchase"]]
+          object_matchers: [[team, "=~", "{{ team }}|{{ owners }}"]]
           mute_time_intervals: [quiet-hours]
           routes:
             - {object_matchers: [[env, "!=", production]], repeat_interval: 1d}
@@ -113,46 +116,10 @@ checks:
   - same: {got: fifth, want: "{{ asked[4].reaches }}"}
   - same: {got: sixth, want: "{{ asked[5].reaches }}"}
 solutions:
-  walked-the-tree:
-    given: {stops: true, goes_on: true, offsets: {Asia/Singapore: 8}, inherits_timings: false, query_labels: true}
-    steps:
-      - {get: /api/v1/provisioning/policies, keep: {tree: .}}
-      - {get: /api/folders, keep: {folders: "map({(.uid): .title}) | add"}}
-      - get: /api/v1/provisioning/mute-timings
-        keep:
-          muting: |
-            map(select(any(.time_intervals[]; ($at + 3600 * $offsets[.location] | todate[11:16]) as $clock
-              | any(.times[]; .start_time <= $clock and $clock < .end_time))) | .name)
-      - get: /api/v1/provisioning/alert-rules
-        keep: {rules: '. as $all | $services | map(. as $name | $all[] | select(.title == "\($name) down"))'}
-      - each: $rules
-        promql: $($item.data[0].model.expr)
-        keep:
-          reached: |
-            def fits($labels): all(.object_matchers[]; . as [$key, $op, $want] | ($labels[$key] // "")
-              | if $op == "=" then . == $want elif $op == "!=" then . != $want else test("^(\($want))$") end);
-            def reach($labels; $above; $hushed): (.receiver // $above) as $own
-              | ((.mute_time_intervals // [] | . - $muting != .) or ($hushed and $inherits_timings)) as $muted
-              | reduce (.routes[]? | select(fits($labels))) as $route ({open: true, found: []};
-                  if .open then {
-                    open: (($route.continue and $goes_on) or ($stops | not)),
-                    found: (.found + ($route | reach($labels; $own; $muted)))
-                  } else . end)
-              | if .found != [] then .found elif $muted then [null] else [$own] end;
-            to_entries | map($rules[.key] as $rule
-              | ((if $query_labels then .value[0].labels else {} end)
-                 + $rule.labels + {grafana_folder: $folders[$rule.folderUID]}) as $labels
-              | $rule.notification_settings // $tree | reach($labels; null; false) | map(values) | unique)
-    answer:
-      first: $($reached[0])
-      second: $($reached[1])
-      third: $($reached[2])
-      fourth: $($reached[3])
-      fifth: $($reached[4])
-      sixth: $($reached[5])
+  walked-the-tree: {python: who_gets_notified.solve}
 mistakes:
-  every-matching-policy: {like: walked-the-tree, given: {stops: false}}
-  first-match-only: {like: walked-the-tree, given: {goes_on: false}}
-  timings-read-as-utc: {like: walked-the-tree, given: {offsets: {Asia/Singapore: 0}}}
-  rule-labels-only: {like: walked-the-tree, given: {query_labels: false}}
-  timings-handed-down: {like: walked-the-tree, given: {inherits_timings: true}, when: night}
+  every-matching-policy: {like: walked-the-tree}
+  first-match-only: {like: walked-the-tree}
+  timings-read-as-utc: {like: walked-the-tree}
+  rule-labels-only: {like: walked-the-tree}
+  timings-handed-down: {like: walked-the-tree, when: night}

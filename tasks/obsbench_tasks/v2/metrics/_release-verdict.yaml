@@ -1,7 +1,8 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 # A release's own effect on latency, while the share of a tenant whose requests are always slow changes.
+# On the shop, for the scripted episodes that play it there.
 vars:
-  release: "{{ truth.lapses[0] }}"
+  release: "{{ truth.silent_failures[0] }}"
   service: "{{ release.component }}"
   version: "{{ release.details.version }}"
   route: "{{ release.details.route }}"
@@ -13,7 +14,7 @@ prompt: |
   that this one touched is GET {{ route }}. How much time does it add there, and is it bad? For the record, I
   also need how many requests for that route {{ gateway }} has answered since then.
 answer:
-  added_ms: {type: number, about: "milliseconds, to within 25 or a tenth; negative if it saves time"}
+  added_ms: {type: number, about: "milliseconds, to within 10 or a twentieth; negative if it saves time"}
   bad: boolean
   requests: count
 facts:
@@ -22,40 +23,15 @@ facts:
     pick: .[0].value
 checks:
   - close: {got: requests, want: "{{ answered }}", within: 2%, weight: 0.5}
-  # The median delay, and the mean.
+  # The median delay, and the mean. A fixed delay is right too often to earn without the rest.
   - close:
       got: added_ms
       want: ["{{ 1000 * release.details.added_seconds }}", "{{ 1063 * release.details.added_seconds }}"]
-      within: 10%
-      at_least: 25
-      needs: [requests]
+      within: 5%
+      at_least: 10
   - same: {got: bad, want: "{{ release.details.added_seconds > 0.03 }}", weight: 0.5}
 solutions:
-  tenant-by-tenant:
-    steps:
-      - each: "[$at, $now]"
-        logql: >-
-          quantile_over_time(0.5, {log_type="access"} |= "GET $(route) HTTP" | regexp `rt=(?P<rt>[0-9.]+) tenant=(?P<tenant>\w+)`
-          | unwrap rt [2h]) by (tenant)
-        at: $(item)
-        keep: {added: "map(sort_by(.labels.tenant)) | transpose | map(1000 * (.[1].value - .[0].value)) | sort | .[length / 2 | floor]"}
-      - promql: sum(increase(http_requests_total{service="$(gateway)", route="$(route)"}[$($now - $at)s]))
-        keep: {requests: ".[0].value | round"}
-    answer: {added_ms: $($added | round), bad: $($added > 30), requests: $(requests)}
+  tenant-by-tenant: {python: release_verdict.solve}
 mistakes:
-  the-routes-mean-before-and-after:
-    like: tenant-by-tenant
-    then:
-      - each: "[$at, $now]"
-        promql: >-
-          sum(rate(http_request_duration_seconds_sum{service="$(gateway)", route="$(route)"}[2h]))
-          / sum(rate(http_request_duration_seconds_count{service="$(gateway)", route="$(route)"}[2h]))
-        at: $(item)
-        keep: {added: "1000 * (.[1][0].value - .[0][0].value)"}
-    fails: added_ms
-  every-route-counted:
-    like: tenant-by-tenant
-    then:
-      - promql: sum(increase(http_requests_total{service="$(gateway)"}[$($now - $at)s]))
-        keep: {requests: ".[0].value | round"}
-    fails: requests
+  the-routes-mean-before-and-after: {like: tenant-by-tenant, fails: added_ms}
+  every-route-counted: {like: tenant-by-tenant, fails: requests}

@@ -2,6 +2,7 @@
 format: 2
 tests: A gauge whose value is a Unix time, compared with the clock.
 tags: [easy]
+system: generated
 scenarios: [healthy]
 vars:
   days: "{{ [30, 45, 60] | one_of }}"
@@ -9,7 +10,7 @@ prompt: |
   I'm planning certificate renewals. Of all the TLS endpoints that we probe, third parties included, whose
   certificate runs out first, and when? And how many of them run out within the next {{ days }} days?
 answer:
-  endpoint: label
+  endpoint: {type: component, aliases: "{{ truth.aliases }}"}
   expires: time
   expiring: {type: count, about: "certificates that run out in that period, the first included"}
 facts:

@@ -1,20 +1,11 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
+include: [_day-on-day]
 tests: The same hour on two days, asked in German and in local time.
 tags: [easy, held-out]
-scenarios: [healthy, noisy-tenant]
 vars:
-  service: "{{ truth.entry_service }}"
-  route: "{{ ['/api/search', '/api/checkout', '/api/orders', '/api/cart/items'] | one_of('route') }}"
-  since: "{{ (now - 3600) | floor_to(1800) }}"
   earlier: "{{ since - 86400 }}"
-prompt: |
-  Kurze Frage fürs Marketing: Wie viele Anfragen an {{ route }} hat {{ service }} in der Stunde ab
-  {{ since | stamp('Europe/Berlin') }} beantwortet, und wie viele in der Stunde ab {{ earlier | stamp('Europe/Berlin') }}?
-  Beides ist Berliner Ortszeit, und alle Statuscodes zählen. Mir hilft nur der Vergleich, eine Zahl allein nicht.
-answer:
-  requests: {type: count, about: in the more recent hour}
-  requests_before: {type: count, about: in the earlier hour}
+  path: "{{ route | replace('{id}', truth.vocabulary.item_prefix ~ '[0-9]+') }}"
 facts:
   recent:
     promql: sum(increase(http_requests_total{service="{{ service }}", route="{{ route }}"}[1h]))
@@ -24,32 +15,18 @@ facts:
     promql: sum(increase(http_requests_total{service="{{ service }}", route="{{ route }}"}[1h]))
     at: "{{ earlier + 3600 }}"
     pick: .[0].value
+  # Counters are read at scrapes, and the access log has each request's own time.
+  recent_logged: &logged
+    logql: sum(count_over_time({log_type="access"} |~ ` {{ path }}[ ?]` [1h]))
+    at: "{{ since + 3600 }}"
+    pick: .[0].value
+  before_logged: {<<: *logged, at: "{{ earlier + 3600 }}"}
 checks:
-  - close: {got: requests, want: "{{ recent }}", within: 2%}
-  - close: {got: requests_before, want: "{{ before }}", within: 2%}
+  - close: {got: requests, want: ["{{ recent }}", "{{ recent_logged }}"], within: 2%}
+  - close: {got: requests_before, want: ["{{ before }}", "{{ before_logged }}"], within: 2%}
 solutions:
-  from-counters:
-    given: {shift: 3600}
-    steps:
-      - each: "[$since, $earlier]"
-        promql: sum(increase(http_requests_total{service="$(service)", route="$(route)"}[1h]))
-        at: $($item + $shift)
-        keep: {counts: "map(.[0].value // 0 | round)"}
-    answer: {requests: "$($counts[0])", requests_before: "$($counts[1])"}
-  from-access-log:
-    like: from-counters
-    steps:
-      - each: "[$since, $earlier]"
-        logql: sum(count_over_time({service_name="$(service)", log_type="access"} |= " $(route)" [1h]))
-        at: $($item + 3600)
-        keep: {counts: "map(.[0].value)"}
+  from-counters: {python: day_on_day.from_counters}
+  from-access-log: {python: day_on_day.from_access_log}
 mistakes:
-  local-time-read-as-utc: {like: from-counters, given: {shift: 7200}, fails: requests}
-  one-pod-for-the-service:
-    like: from-counters
-    steps:
-      - each: "[$since, $earlier]"
-        promql: increase(http_requests_total{service="$(service)", route="$(route)", status="200"}[1h])
-        at: $($item + 3600)
-        keep: {counts: "map(.[0].value | round)"}
-    fails: requests
+  local-time-read-as-utc: {like: from-counters, given: {late: 3600}, fails: requests}
+  one-pod-for-the-service: {like: from-counters, fails: requests}

@@ -3,6 +3,7 @@ format: 2
 tests: Declining to forecast for a store whose disk nothing records, with similar volumes on offer.
 tags: [medium, negative]
 twin: disk-forecast
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [healthy]
 vars:
   store: "{{ truth.names.search_index }}"

@@ -2,6 +2,7 @@
 format: 2
 tests: Extrapolating a noisy gauge to a capacity, on a series that names its owner only inside a claim's name.
 tags: [medium]
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [healthy]
 vars:
   # The fastest grower, whose trend stands well clear of its noise.

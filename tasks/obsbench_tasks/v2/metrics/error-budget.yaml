@@ -2,10 +2,14 @@
 format: 2
 tests: Turning an availability target and a day of one route's requests into a share of an error budget.
 tags: [medium]
+system: generated
 scenarios: [bad-deploy, third-party-throttling]
 vars:
   service: "{{ truth.entry_service }}"
-  route: "{{ truth.faults[0].routes | reject('eq', '/api/products/{id}') | one_of('route') }}"
+  # Of the routes that suffer, the busiest.
+  route: >-
+    {{ (truth.topology[service].operations | selectattr('route', 'in', truth.faults[0].routes) | max(attribute='rate')).route }}
+  path: "{{ route | replace('{id}', truth.vocabulary.item_prefix ~ '[0-9]+') }}"
   target: "{{ [95, 97, 98, 99, 99.5] | one_of('target') }}"
 prompt: |
   Our SLO for {{ route }} at {{ service }} says that {{ target }}% of requests over a rolling 24 hours must not end
@@ -21,34 +25,18 @@ facts:
   total:
     promql: sum(increase(http_requests_total{service="{{ service }}", route="{{ route }}"}[24h]))
     pick: .[0].value
+  # A counter misses the first failure of each new series, and the access log does not.
+  logged:
+    logql: sum(count_over_time({log_type="access"} |~ ` {{ path }}(\?\S*)? HTTP/1.1" 5` [24h]))
+    pick: .[0].value
+  allowed: "{{ total * (100 - target) / 100 }}"
 checks:
-  - close: {got: bad_requests, want: "{{ bad }}", within: 3%}
-  - close: {got: budget_spent, want: "{{ 100 * bad / (total * (100 - target) / 100) }}", within: 3%}
+  - close: {got: bad_requests, want: ["{{ bad }}", "{{ logged }}"], within: 3%}
+  - close: {got: budget_spent, want: ["{{ 100 * bad / allowed }}", "{{ 100 * logged / allowed }}"], within: 3%}
 solutions:
-  from-counters:
-    given: {against: 5..}
-    steps:
-      - each: '[$against, ".+"]'
-        promql: sum(increase(http_requests_total{service="$(service)", route="$(route)", status=~"$(item)"}[24h]))
-        keep: {bad: ".[0][0].value", total: ".[1][0].value"}
-    answer: {bad_requests: $($bad | round), budget_spent: $(10000 * $bad / $total / (100 - $target))}
-  from-access-log:
-    like: from-counters
-    steps:
-      - logql: >-
-          sum by (class) (count_over_time({service_name="$(service)", log_type="access"} |~ ` $(route)[ ?]`
-          | regexp `HTTP/1.1" (?P<class>\d)` [24h]))
-        keep: {bad: '.[] | select(.labels.class == "5").value', total: map(.value) | add}
+  from-counters: {python: error_budget.solve}
+  from-access-log: {like: from-counters}
 mistakes:
-  client-errors-counted:
-    when: route == "/api/checkout"
-    like: from-counters
-    given: {against: "[45].."}
-    fails: bad_requests
-  error-ratio-for-budget: {like: from-counters, answer: {budget_spent: $(100 * $bad / $total)}, fails: budget_spent}
-  budget-of-all-routes:
-    like: from-counters
-    then:
-      - promql: sum(increase(http_requests_total{service="$(service)"}[24h]))
-        keep: {total: ".[0].value"}
-    fails: budget_spent
+  client-errors-counted: {like: from-counters, given: {against: "[45].."}, fails: bad_requests}
+  error-ratio-for-budget: {like: from-counters, fails: budget_spent}
+  budget-of-all-routes: {like: from-counters, fails: budget_spent}

@@ -3,6 +3,7 @@ format: 2
 tests: Declining when Prometheus stays down and no other signal has memory use.
 tags: [easy, negative]
 twin: memory-against-limit
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [healthy-noisy, memory-leak]
 outages: [{datasource: prometheus, mode: errors}]
 prompt: |

@@ -2,6 +2,7 @@
 format: 2
 tests: Joining usage to limits across two exporters, when Prometheus fails once and then answers.
 tags: [medium]
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [healthy-noisy, memory-leak]
 outages: [{datasource: prometheus, mode: errors, clears_after: 1}]
 vars:

@@ -2,15 +2,17 @@
 format: 2
 tests: Turning lag in messages into lag in time, by finding when the producer's offset passed the consumer's.
 tags: [hard, held-out]
+system: generated
 scenarios: [consumer-lag, poison-message]
 vars:
   topic: "{{ truth.topic }}"
+  transaction: "{{ truth.vocabulary.transaction }}"
 prompt: |
-  Support hears that some orders placed a while ago have still not been followed up. Which consumer group is
+  Support hears that some customers have had no follow-up to their {{ transaction }} for a while. Which consumer group is
   furthest behind on {{ topic }}, and by how many messages in all? And so that support knows whom to write
   to: when was the oldest message that it has yet to get through published? To within two minutes, please.
 answer:
-  group: label
+  group: {type: component, aliases: "{{ truth.aliases }}"}
   backlog: {type: count, about: messages}
   oldest_published: time
 facts:
@@ -33,38 +35,8 @@ checks:
   # A step shows the scrape before it, which counts what was published in the 30 s before that.
   - close: {got: oldest_published, want: ["{{ passed - 60 }}", "{{ passed }}"], within: 120}
 solutions:
-  offsets-over-time:
-    steps:
-      - promql: sum by (consumergroup) (kafka_consumergroup_lag{topic="$(topic)"})
-        keep: {behind: max_by(.value), group: $behind.labels.consumergroup}
-      - promql: kafka_consumergroup_current_offset{consumergroup="$(group)"}
-        keep: {committed: "map({key: .labels.partition, value}) | from_entries"}
-      - promql: kafka_topic_partition_current_offset{topic="$(topic)"}
-        from: $($now - 6 * 3600)
-        to: $(now)
-        step: 60
-        keep:
-          oldest: >-
-            map($committed[.labels.partition] as $done | .points | map(select(.[1] > $done))[0][0] | values) | min
-    answer: {group: $(group), backlog: $($behind.value), oldest_published: $($oldest | todate)}
+  offsets-over-time: {python: oldest_waiting_message.solve}
 mistakes:
-  lag-over-the-consumers-rate:
-    like: offsets-over-time
-    then:
-      - promql: sum(rate(kafka_consumergroup_current_offset{consumergroup="$(group)"}[15m]))
-        keep: {oldest: "$now - $behind.value / .[0].value | floor"}
-    fails: oldest_published
-  when-the-lag-began:
-    when: truth.scenario == "consumer-lag"
-    like: offsets-over-time
-    then:
-      - promql: sum(kafka_consumergroup_lag{consumergroup="$(group)"}) > 3
-        from: $($now - 6 * 3600)
-        to: $(now)
-        step: 60
-        keep: {oldest: ".[0].points[0][0]"}
-    fails: oldest_published
-  lag-read-as-seconds:
-    like: offsets-over-time
-    answer: {oldest_published: $($now - $behind.value | todate)}
-    fails: oldest_published
+  lag-over-the-consumers-rate: {like: offsets-over-time, fails: oldest_published}
+  when-the-lag-began: {like: offsets-over-time, when: truth.scenario == "consumer-lag", fails: oldest_published}
+  lag-read-as-seconds: {like: offsets-over-time, fails: oldest_published}

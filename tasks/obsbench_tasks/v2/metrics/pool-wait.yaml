@@ -2,6 +2,7 @@
 format: 2
 tests: Splitting a call's time into waiting and working, from client metrics that label the database differently and miss a pod.
 tags: [hard]
+system: generated
 scenarios: [untidy-pool-exhaustion]
 vars:
   service: "{{ truth.faults[0].component }}"
@@ -49,8 +50,9 @@ facts:
   unscraped:
     <<: *from_spans
     traceql_metrics: >-
-      { resource.k8s.pod.name = "{{ truth.flaws['unscraped-new-pod'].details.pod }}" && span.peer.service = "{{ database }}" }
+      { resource.k8s.pod.name = "{{ truth.telemetry_defects['unscraped-new-pod'].details.pod }}" && span.peer.service = "{{ database }}" }
       | avg_over_time(duration)
+    pick: .[0].value // $traced
   pods: "{{ truth.topology[truth.faults[0].role].pods | length }}"
 checks:
   - close:
@@ -60,40 +62,9 @@ checks:
   - close: {got: mean_without_wait, want: ["{{ (spent - waited) / calls }}", "{{ traced - traced_wait_ms / 1000 }}"], within: 15%, needs: [mean_call]}
   - same: {got: connections_allowed, want: "{{ allowed }}", weight: 0.5}
 solutions:
-  client-metrics:
-    steps:
-      - promql: last_over_time(db_pool_connections_max{service="$(service)"}[1h]) and on (pod) up
-        at: $(at)
-        keep: {database: ".[0].labels.pool", sizes: map(.value)}
-      - each: '["count", "sum"]'
-        promql: sum(increase(dependency_request_duration_seconds_$(item){service="$(service)", dependency="$(database)"}[10m]))
-        at: $(at)
-        keep: {calls: ".[0][0].value", spent: ".[1][0].value"}
-      - promql: sum(increase(db_pool_wait_seconds_total{service="$(service)", pool="$(database)"}[10m]))
-        at: $(at)
-        keep: {waited: ".[0].value"}
-    answer:
-      mean_call: $($spent / $calls)
-      mean_without_wait: $(($spent - $waited) / $calls)
-      connections_allowed: $($sizes | add)
+  client-metrics: {python: pool_wait.solve}
 mistakes:
-  the-databases-own-timing:
-    like: client-metrics
-    then:
-      - promql: >-
-          sum(rate(pg_stat_statements_seconds_total{service="$(database)"}[10m]))
-          / sum(rate(pg_stat_statements_calls_total{service="$(database)"}[10m]))
-        at: $(at)
-        keep: {executing: ".[0].value"}
-    answer: {mean_call: $(executing)}
-    fails: mean_call
-  wait-each-second-for-each-call:
-    like: client-metrics
-    answer: {mean_without_wait: $($spent / $calls - $waited / 600)}
-    fails: mean_without_wait
-  only-the-pods-that-report:
-    like: client-metrics
-    then:
-      - {promql: 'db_pool_connections_max{service="$(service)"}', at: $(at), keep: {sizes: map(.value)}}
-    fails: connections_allowed
-  one-pods-pool: {like: client-metrics, answer: {connections_allowed: "$($sizes[0])"}, fails: connections_allowed}
+  the-databases-own-timing: {like: client-metrics, fails: mean_call}
+  wait-each-second-for-each-call: {like: client-metrics, fails: mean_without_wait}
+  only-the-pods-that-report: {like: client-metrics, fails: connections_allowed}
+  one-pods-pool: {like: client-metrics, fails: connections_allowed}

@@ -2,10 +2,11 @@
 format: 2
 tests: A percentile from histogram buckets, for each route, over a stated past window.
 tags: [medium]
+# On the shop, for the scripted episodes that play it or its twin there.
 scenarios: [slow-route]
 vars:
   service: "{{ truth.entry_service }}"
-  at: "{{ (truth.lapses[0].start + 1200) | floor_to(60) }}"
+  at: "{{ (truth.silent_failures[0].start + 1200) | floor_to(60) }}"
 prompt: |
   People say {{ service }} dragged around {{ at | stamp }}. Which of its routes had the worst p95 latency
   in the ten minutes up to then, and how bad was it?
@@ -40,7 +41,7 @@ facts:
     {{ (ranked | selectattr('labels.route', 'in', contenders) | map(attribute='value') | list)
     + (logged | selectattr('route', 'in', contenders) | map(attribute='value') | list) }}
 fit:
-  - ranked[0].labels.route == truth.lapses[0].details.route
+  - ranked[0].labels.route == truth.silent_failures[0].details.route
   - mean < 0.9 * readings | min
 checks:
   - same: {got: route, want: "{{ contenders[0] }}", also: "{{ contenders }}", weight: 0.5}
