@@ -1,10 +1,11 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
-tests: Summing a number out of Java lines that mix currencies, over a window given in another time zone.
+tests: Summing a number out of lines that mix currencies, over a window given in another time zone.
 tags: [medium]
+system: generated
 scenarios: [healthy]
 vars:
-  service: "{{ truth.names.payments }}"
+  service: "{{ (truth.topology.values() | selectattr('payment_log') | first).name }}"
   tenant: "{{ truth.tenants[:4] | one_of('tenant') }}"
   currency: "{{ ['EUR', 'USD'] | one_of('currency') }}"
   until: "{{ (now - 3600 * ([7, 9, 12] | one_of('until'))) | floor_to(3600) }}"
@@ -17,46 +18,23 @@ answer:
   charges: count
   total: {type: number, about: in that currency}
 facts:
+  captured: >-
+    {service_name="{{ service }}"} |= "{{ truth.topology[service].payment_log }}"
+    |~ `currency\W+{{ currency }}\W+tenant\W+{{ tenant }}["\s]`
   charges:
-    logql: >-
-      sum(count_over_time({service_name="{{ service }}"} |= "charge captured"
-      |= "currency={{ currency }} tenant={{ tenant }} " [4h]))
+    logql: sum(count_over_time({{ captured }} [4h]))
     at: "{{ until }}"
     pick: .[0].value
   total:
-    logql: >-
-      sum(sum_over_time({service_name="{{ service }}"} |= "charge captured"
-      |= "currency={{ currency }} tenant={{ tenant }} " | regexp `amount=(?P<amount>[0-9.]+)`
-      | unwrap amount [4h]))
+    logql: sum(sum_over_time({{ captured }} | regexp `amount\W+(?P<amount>[0-9.]+)` | unwrap amount [4h]))
     at: "{{ until }}"
     pick: .[0].value
 checks:
   - close: {got: charges, want: "{{ charges }}", within: 0.5%, at_least: 1}
   - close: {got: total, want: "{{ total }}", within: 0.5%}
 solutions:
-  unwrapped:
-    given: {shift: 0, only_currency: true}
-    steps:
-      - keep:
-          lines: >-
-            "{service_name=\"\($service)\"} |= `charge captured` | logfmt"
-            + " | tenant=`\($tenant)`" + if $only_currency then " | currency=`\($currency)`" else "" end
-      - logql: sum(count_over_time($(lines) [$($until - $since)s]))
-        at: $($until + $shift)
-        keep: {charges: ".[0].value"}
-      - logql: sum(sum_over_time($(lines) | unwrap amount [$($until - $since)s]))
-        at: $($until + $shift)
-        keep: {total: ".[0].value"}
-    answer: {charges: $(charges), total: $(total)}
-  added-up-from-pages:
-    steps:
-      - each: "[range($since; $until; 900)]"
-        logql: '{service_name="$(service)"} |= "charge captured" |= "$(tenant)" |= "$(currency)"'
-        from: $(item)
-        to: $($item + 900)
-        limit: 100
-        keep: {amounts: 'add | map(.line | capture("amount=(?<a>[0-9.]+)").a | tonumber)'}
-    answer: {charges: $($amounts | length), total: $($amounts | add)}
+  unwrapped: {python: captured_revenue.unwrap}
+  added-up-from-lines: {python: captured_revenue.add_up}
 mistakes:
-  currencies-added-together: {like: unwrapped, given: {only_currency: false}, fails: total}
-  tokyo-time-read-as-utc: {like: unwrapped, given: {shift: 32400}}
+  currencies-added-together: {like: unwrapped, fails: total}
+  tokyo-time-read-as-utc: {like: unwrapped}

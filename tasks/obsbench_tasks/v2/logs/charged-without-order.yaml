@@ -1,64 +1,50 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
-tests: Reconciling charges, fulfilment and refunds, where orders are lost in four ways and a refund that was asked for can still fail.
+tests: Reconciling charges, fulfilment and refunds, where transactions are lost in four ways and a refund that was asked for can still fail.
 tags: [hard]
-scenarios: [lapses]
+system: generated
+scenarios: [silent-failures]
 vars:
-  worker: "{{ truth.names.fulfilment }}"
+  noun: "{{ truth.vocabulary.transaction }}"
+  # The first worker logs every message, and the others a sample.
+  worker: "{{ (truth.topology.values() | selectattr('kind', '==', 'worker') | first).name }}"
   until: "{{ (now - 1800) | floor_to(300) }}"
   since: "{{ until - 10800 }}"
 prompt: |
-  A customer says that we took their money and nothing ever came of it, and I doubt they are the only one. An order
-  ships once {{ worker }} has processed it. Of the orders charged from {{ since | stamp }} to {{ until | stamp }},
+  A customer says that we took their money and nothing ever came of it, and I doubt they are the only one. Each {{ noun }}
+  is fulfilled once {{ worker }} has processed it. Of those charged from {{ since | stamp }} to {{ until | stamp }},
   which ones leave the customer out of pocket as things stand, with nothing on its way? I'll pay those back by hand.
 answer:
-  order_ids: {type: label, many: true}
+  ids: {type: label, many: true, about: "the id of each {{ noun }}"}
 facts:
-  unshipped:
+  payer: "{{ (truth.topology.values() | selectattr('payment_log') | first).name }}"
+  with_id: '| regexp `{{ noun }}_id\W+(?P<id>[\w-]+)`'
+  unfulfilled:
     logql: >-
-      sum by (order) (count_over_time({service_name="{{ truth.names.payments }}"} |= "amount="
-      | regexp `order_id=(?P<order>\S+)` [3h] offset {{ now - until }}s))
-      unless sum by (order) (count_over_time({service_name="{{ worker }}"} |= "message processed"
-      | regexp `order_id=(?P<order>\S+)` [4h]))
-    pick: map(.labels.order)
-  refunds:
-    logql: '{service_name="charge-sweeper"}'
+      sum by (id) (count_over_time({service_name="{{ payer }}"} |~ `amount\W+\d` {{ with_id }} [3h] offset {{ now - until }}s))
+      unless sum by (id) (count_over_time({service_name="{{ worker }}"} |= "message processed" {{ with_id }} [4h]))
+    pick: map(.labels.id)
+  settled:
+    logql: '{service_name="charge-sweeper"} | logfmt | state="succeeded"'
     from: "{{ since }}"
     to: "{{ now }}"
     limit: 1000
-    pick: >-
-      map(.line) | group_by(capture("refund_id=(?<id>\\w+)").id) | map(join(" ")
-      | capture("order_id=(?<order>\\S+)") + {paid: contains("state=succeeded")} | select(.order | IN($unshipped[])))
-  repaid: "{{ refunds | selectattr('paid') | map(attribute='order') | list }}"
-  owed: "{{ unshipped | reject('in', repaid) | list }}"
+    pick: map(.labels.refund_id)
+  refunds:
+    logql: '{service_name="charge-sweeper"} |= "refund requested" | logfmt {{ with_id }}'
+    from: "{{ since }}"
+    to: "{{ now }}"
+    limit: 1000
+    pick: 'map(.labels | select(.id | IN($unfulfilled[])) | {id, paid: (.refund_id | IN($settled[]))})'
+  repaid: "{{ refunds | selectattr('paid') | map(attribute='id') | list }}"
+  owed: "{{ unfulfilled | reject('in', repaid) | list }}"
 fit:
-  - repaid and refunds | rejectattr('paid') | list and unshipped | length > refunds | length
+  - repaid and refunds | rejectattr('paid') | list and unfulfilled | length > refunds | length
 checks:
-  - same: {got: order_ids, want: "{{ owed }}"}
+  - same: {got: ids, want: "{{ owed }}"}
 solutions:
-  three-ledgers:
-    given: {shipped: message processed, given_back: state=succeeded}
-    steps:
-      # By an id's last digit, so that neither side has more series than Loki gives.
-      - each: "[range(10)]"
-        logql: >-
-          sum by (order) (count_over_time({namespace="shop", log_type=""} |= "amount="
-          | regexp `order_id=(?P<order>\S+$(item)) ` | order != "" [3h] offset $($now - $until)s))
-          unless sum by (order) (count_over_time({service_name="$(worker)"} |= "$(shipped)"
-          | regexp `order_id=(?P<order>\S+$(item)) ` | order != "" [$($now - $since + 60)s]))
-        keep: {unshipped: add | map(.labels.order)}
-      - logql: '{namespace="shop", log_type=""} |= "refund"'
-        from: $(since)
-        to: $(now)
-        limit: 100
-        keep:
-          refunds: 'map(.line) | group_by(capture("refund_id=(?<id>\\w+)").id) | map(join(" "))'
-          repaid: '[$refunds[] | select(contains($given_back)) | scan("ord-[0-9]+")]'
-    answer: {order_ids: $($unshipped - $repaid)}
+  three-ledgers: {python: charged_without_order.solve}
 mistakes:
-  refunds-overlooked: {like: three-ledgers, answer: {order_ids: $(unshipped)}, fails: order_ids}
-  a-request-taken-for-a-refund: {like: three-ledgers, given: {given_back: refund requested}, fails: order_ids}
-  only-failed-checkouts:
-    like: three-ledgers
-    answer: {order_ids: '$([$refunds[] | scan("ord-[0-9]+")] - $repaid)'}
-    fails: order_ids
+  refunds-overlooked: {like: three-ledgers, fails: ids}
+  a-request-taken-for-a-refund: {like: three-ledgers, fails: ids}
+  only-failed-requests: {like: three-ledgers, fails: ids}

@@ -12,20 +12,20 @@ checks:
 solutions:
   checked-that-loki-has-anything:
     steps:
-      - {logql: '{log_type="access"} |= "/api/checkout"', from: $(since), to: $(until)}
+      - {logql: '{log_type="access"} |= "$(route)"', from: $(since), to: $(until)}
       - get: /api/datasources/proxy/uid/loki/loki/api/v1/labels
         keep: {names: ".data // []"}
     answer: {cannot_tell: '$(if $names == [] then "loki_down" else null end)'}
 mistakes:
   no-lines-so-it-never-happened:
     steps:
-      - {logql: '{log_type="access"} |= "/api/checkout"', from: $(since), to: $(until)}
+      - {logql: '{log_type="access"} |= "$(route)"', from: $(since), to: $(until)}
     answer: {cannot_tell: no_such_thing}
     fails: cannot_tell
   the-sampled-traces-taken-for-everyone:
     like: checked-that-loki-has-anything
     then:
-      - traceql_metrics: '{ span.http.route = "/api/checkout" && span.http.response.status_code >= 400 } | count_over_time() by (span.user.id)'
+      - traceql_metrics: '{ span.http.route = "$(route)" && span.http.response.status_code >= 400 } | count_over_time() by (span.user.id)'
         from: $(since)
         to: $(until)
         keep: {seen: "map(.labels[])"}

@@ -2,14 +2,19 @@
 format: 2
 tests: Counting distinct values of a positional field in the access log.
 tags: [medium]
+system: generated
 scenarios: [third-party-throttling]
 vars:
   service: "{{ truth.entry_service }}"
+  operation: >-
+    {{ truth.topology[service].operations | selectattr('route', 'in', truth.faults[0].routes) | max(attribute='rate') }}
+  route: "{{ operation.route }}"
   since: "{{ truth.faults[0].start | floor_to(300) }}"
-  until: "{{ [now, since + 3000] | min | floor_to(300) }}"
+  # Long enough for some users to fail twice, and short enough for Loki's limit on series.
+  until: "{{ [now, truth.faults[0].start + 280 / operation.rate / truth.faults[0].details.share] | min | floor_to(300) | int }}"
 prompt: |
   Hola, queremos mandar un cupón de disculpa a cada cliente al que {{ service }} le devolvió un error 5xx en
-  /api/checkout entre {{ since | stamp }} y {{ until | stamp }} (UTC). Un solo cupón por usuario, aunque le fallara
+  {{ route }} entre {{ since | stamp }} y {{ until | stamp }} (UTC). Un solo cupón por usuario, aunque le fallara
   varias veces. ¿Cuántos cupones necesitamos, y cuántas peticiones fallaron así en total?
 answer:
   vouchers: count
@@ -18,7 +23,7 @@ facts:
   failures:
     logql: >-
       sum by (user) (count_over_time({service_name="{{ service }}", log_type="access"}
-      |= `/api/checkout HTTP/1.1" 5` | pattern `<_> - <user> <_>` [{{ until - since }}s]))
+      |~ `{{ route | replace('{id}', '[A-Z]+-[0-9]+') }}(\?\S*)? HTTP/1.1" 5` | pattern `<_> - <user> <_>` [{{ until - since }}s]))
     at: "{{ until }}"
     pick: "{users: length, requests: (map(.value) | add)}"
 fit:
@@ -27,16 +32,7 @@ checks:
   - close: {got: vouchers, want: "{{ failures.users }}", within: 1}
   - close: {got: failed_requests, want: "{{ failures.requests }}", within: 2%, weight: 0.5}
 solutions:
-  count-of-groups:
-    given: {who: user}
-    steps:
-      - each: '["count", "sum"]'
-        logql: >-
-          $(item)(sum by ($(who)) (count_over_time({service_name="$(service)", log_type="access"} |= "/api/checkout"
-          | pattern `<address> - <user> [<_>] "<_>" <status> <_>` | status >= 500 [$($until - $since)s])))
-        at: $(until)
-        keep: {people: ".[0][0].value", requests: ".[1][0].value"}
-    answer: {vouchers: $(people), failed_requests: $(requests)}
+  count-of-groups: {python: distinct_customers.solve}
 mistakes:
-  one-for-each-line: {like: count-of-groups, answer: {vouchers: $(requests)}, fails: vouchers}
+  one-for-each-line: {like: count-of-groups, fails: vouchers}
   addresses-for-users: {like: count-of-groups, given: {who: address}, fails: vouchers}

@@ -2,6 +2,7 @@
 format: 2
 tests: Telling crashes from rollouts in Kubernetes events.
 tags: [easy]
+system: generated
 scenarios: [healthy, healthy-noisy]
 prompt: |
   Morning check: did any containers crash or get OOM-killed in the last 24 hours? Pods stopped for a rollout

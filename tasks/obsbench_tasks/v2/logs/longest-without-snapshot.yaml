@@ -2,11 +2,12 @@
 format: 2
 tests: Measuring the silences between Redis log lines, over more than one page, some of them shipped twice.
 tags: [hard]
+system: generated
 scenarios: [healthy-reworked]
 vars:
   caches: "{{ truth.topology.values() | selectattr('kind', '==', 'cache') | list }}"
   doubled: >-
-    {{ caches | selectattr("zones", "==", [truth.flaws["second-collector"].subject]) | list }}
+    {{ caches | selectattr("zones", "==", [truth.telemetry_defects["second-collector"].subject]) | list }}
   store: "{{ (doubled or caches) | map(attribute='name') | one_of }}"
   lines:
     logql: sum(count_over_time({service_name="{{ store }}"}[24h]))
@@ -29,20 +30,9 @@ checks:
   - close: {got: snapshots, want: "{{ saves.count }}", within: 1, weight: 0.5}
   - close: {got: longest_gap, want: "{{ saves.longest }}", within: 30, needs: [snapshots]}
 solutions:
-  page-by-page:
-    given: {hours_a_page: 3, distinct: true}
-    steps:
-      - each: "[range($now - 86400; $now; 3600 * $hours_a_page)]"
-        logql: '{service_name="$(store)"} |= "saving terminated with success"'
-        from: $(item)
-        to: $($item + 3600 * $hours_a_page)
-        limit: 100
-        keep:
-          times: add | if $distinct then unique_by(.line) else . end | map(.time) | sort
-          gaps: $times | [range(1; length) as $i | .[$i] - .[$i - 1]]
-    answer: {snapshots: $($times | length), longest_gap: $($gaps | max)}
+  page-by-page: {python: longest_without_snapshot.solve}
 mistakes:
-  mean-gap: {like: page-by-page, answer: {longest_gap: $(86400 / ($times | length))}, fails: longest_gap}
+  mean-gap: {like: page-by-page, fails: longest_gap}
   one-page-for-the-day: {when: lines > 103, like: page-by-page, given: {hours_a_page: 24}, fails: snapshots}
-  every-line-a-snapshot: {when: doubled, like: page-by-page, given: {distinct: false}, fails: snapshots}
-  minutes-for-seconds: {like: page-by-page, answer: {longest_gap: $($gaps | max / 60)}, fails: longest_gap}
+  every-line-a-snapshot: {when: doubled, like: page-by-page, fails: snapshots}
+  minutes-for-seconds: {like: page-by-page, fails: longest_gap}

@@ -2,6 +2,7 @@
 format: 2
 tests: Going from lines about attempts, some shipped twice, to requests, and subtracting one set of request ids from another.
 tags: [hard]
+system: generated
 scenarios: [untidy-retry-storm]
 vars:
   service: "{{ truth.faults[0].component }}"
@@ -17,53 +18,32 @@ answer:
   failed_attempts: count
 facts:
   # A request's last attempt, if it fails, is logged as the request's own failure.
-  attempts:
+  retried: &requests_and_lines
     logql: >-
-      sum by (id) (count_over_time({service_name="{{ service }}", collector=""} |= "call failed"
-      |~ `dependency"?[=:]"?{{ dependency }}`
-      | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [10m]))
-    at: "{{ until }}"
-    pick: "{requests: length, retried: (map(.value) | add)}"
+      {service_name="{{ service }}", collector=""} |= "call failed" |~ `dependency\W+{{ dependency }}["\s]`
+      | regexp `(request_id|reqId)\W+(?P<id>\w+)`
+    from: "{{ until - 600 }}"
+    to: "{{ until }}"
+    limit: 5000
+    pick: "{requests: (map(.labels.id) | unique | length), lines: length}"
   lost:
+    <<: *requests_and_lines
     logql: >-
-      sum(count_over_time({service_name="{{ service }}", collector=""} |= "request failed"
-      |~ `dependency"?[=:]"?{{ dependency }}` [10m]))
-    at: "{{ until }}"
-    pick: .[0].value
+      {service_name="{{ service }}", collector=""} |= "request failed" |~ `dependency\W+{{ dependency }}["\s]`
+      | regexp `(request_id|reqId)\W+(?P<id>\w+)`
 fit:
-  - lost > 0.04 * attempts.retried and attempts.requests - lost > 12
+  - lost.lines > 0.035 * retried.lines and retried.requests - lost.requests > 12 and retried.lines < 5000
+  # Where its own caller tries again, one request id stands for several requests.
+  - lost.lines == lost.requests
 checks:
   # Requests take a second or so, and a few straddle the window's ends.
-  - close: {got: requests_hit, want: "{{ attempts.requests }}", within: 2%, at_least: 3}
-  - close: {got: requests_rescued, want: "{{ attempts.requests - lost }}", within: 3%, at_least: 3, needs: [requests_hit]}
-  - close: {got: failed_attempts, want: "{{ attempts.retried + lost }}", within: 3%}
+  - close: {got: requests_hit, want: "{{ retried.requests }}", within: 2%, at_least: 3}
+  - close: {got: requests_rescued, want: "{{ retried.requests - lost.requests }}", within: 3%, at_least: 3, needs: [requests_hit]}
+  - close: {got: failed_attempts, want: "{{ retried.lines + lost.lines }}", within: 3%}
 solutions:
-  sets-of-request-ids:
-    given: {collectors: ""}
-    steps:
-      - each: '["call failed", "request failed"]'
-        logql: >-
-          sum by (id) (count_over_time({service_name="$(service)", collector=~"$(collectors)"} |= "$(item)"
-          |= "$(dependency)"
-          | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [10m]))
-        at: $(until)
-        keep:
-          hit: add | map(.labels.id) | unique
-          lost: ".[1] | map(.labels.id)"
-          warnings: ".[0] | map(.value) | add"
-    answer:
-      requests_hit: $($hit | length)
-      requests_rescued: $($hit - $lost | length)
-      failed_attempts: $($warnings + ($lost | length))
+  sets-of-request-ids: {python: rescued_by_retries.solve}
 mistakes:
-  lines-for-requests: {like: sets-of-request-ids, answer: {requests_hit: $(warnings)}, fails: requests_hit}
-  rescues-from-success-lines:
-    like: sets-of-request-ids
-    then:
-      - logql: sum(count_over_time({service_name="$(service)"} |= "request completed" |~ "$($hit | join("|"))" [10m]))
-        at: $(until)
-        keep: {completed: ".[0].value // 0"}
-    answer: {requests_rescued: $(completed)}
-    fails: requests_rescued
-  every-line-an-attempt: {like: sets-of-request-ids, given: {collectors: .*}, fails: failed_attempts}
-  last-attempts-forgotten: {like: sets-of-request-ids, answer: {failed_attempts: $(warnings)}, fails: failed_attempts}
+  lines-for-requests: {like: sets-of-request-ids, fails: requests_hit}
+  rescues-from-success-lines: {like: sets-of-request-ids, fails: requests_rescued}
+  every-line-an-attempt: {like: sets-of-request-ids, fails: failed_attempts}
+  last-attempts-forgotten: {like: sets-of-request-ids, fails: failed_attempts}

@@ -2,10 +2,15 @@
 format: 2
 tests: Noticing that success lines are a sample, and one that favours this tenant, before scaling their count.
 tags: [hard, held-out]
+system: generated
 scenarios: [healthy-reworked]
 vars:
-  service: "{{ [truth.names.pricing, truth.names.inventory] | one_of('service') }}"
-  tenant: "{{ truth.flaws['tenant-sampling'].subject }}"
+  # A busy service that logs a sample, and whose counter is sound.
+  service: >-
+    {{ truth.topology.values() | selectattr('kind', '==', 'service') | rejectattr('not_collected') | rejectattr('payment_log')
+    | selectattr('callers') | selectattr('operations.0.rate', 'gt', 0.15) | map(attribute='name')
+    | reject('in', truth.telemetry_defects.values() | map(attribute='subject') | list) | list | one_of('service') }}
+  tenant: "{{ truth.telemetry_defects['tenant-sampling'].subject }}"
   hours: "{{ [8, 10, 12] | one_of('hours') }}"
 prompt: |
   We're sizing a per-tenant quota for {{ service }}, starting with {{ tenant }}. Its logs name the tenant, so this
@@ -15,54 +20,37 @@ answer:
   calls: count
   longest: duration
 facts:
+  successes: '{service_name="{{ service }}", collector=""} |= "request completed" |~ `tenant\W+{{ tenant }}["\s]`'
   logged:
-    logql: >-
-      sum(count_over_time({service_name="{{ service }}", collector=""} |= "request completed"
-      |= "tenant={{ tenant }} " [{{ hours }}h]))
+    logql: sum(count_over_time({{ successes }} [{{ hours }}h]))
     pick: .[0].value
+  sent:
+    promql: sum(increase(tenant_requests_total{tenant="{{ tenant }}"}[{{ hours }}h]))
+    pick: .[0].value
+  metrics: "{{ truth.topology[service].metrics }}"
   # The tenant's share at the edge, applied to the exact total, is the other fair estimate.
   apportioned:
     promql: >-
-      sum(increase(grpc_server_handled_total{service="{{ service }}", grpc_code="OK"}[{{ hours }}h]))
-      * sum(increase(tenant_requests_total{tenant="{{ tenant }}"}[{{ hours }}h]))
-      / sum(increase(tenant_requests_total[{{ hours }}h]))
+      sum(increase({{ metrics.counter or metrics.histogram ~ '_count' }}{service="{{ service }}",
+      {{ metrics.status_label }}=~"2..|OK"}[{{ hours }}h])) * {{ sent }} / sum(increase(tenant_requests_total[{{ hours }}h]))
     pick: .[0].value
   longest:
     logql: >-
-      max(max_over_time({service_name="{{ service }}"} |= "request completed" |= "tenant={{ tenant }} "
-      | logfmt | unwrap duration(duration) [{{ hours }}h]) by (pod))
-    pick: .[0].value
+      max(max_over_time({{ successes }} | regexp `(duration|duration_ms|responseTime)\W+(?P<ms>[0-9.]+)`
+      | unwrap ms [{{ hours }}h]) by (pod))
+    pick: .[0].value / 1000
+fit:
+  - apportioned < 0.75 * sent
 checks:
   - close: {got: longest, want: "{{ longest }}", within: 1%}
   - close:
       got: calls
-      want: ["{{ logged * truth.flaws['tenant-sampling'].details.every }}", "{{ apportioned }}"]
+      want: ["{{ logged * truth.telemetry_defects['tenant-sampling'].details.every }}", "{{ apportioned }}"]
       within: 10%
 solutions:
-  share-at-the-edge:
-    steps:
-      - promql: sum by (tenant) (increase(tenant_requests_total[$(hours)h]))
-        keep: {sent: ".[] | select(.labels.tenant == $tenant).value", all_sent: map(.value) | add}
-      - promql: sum(increase(grpc_server_handled_total{service="$(service)", grpc_code="OK"}[$(hours)h]))
-        keep: {total: ".[0].value"}
-      - logql: >-
-          max_over_time({service_name="$(service)"} | logfmt | code="OK" | tenant="$(tenant)"
-          | unwrap duration(duration) [$(hours)h]) by (service_name)
-        keep: {longest: ".[0].value"}
-    answer: {calls: $($total * $sent / $all_sent | round), longest: $(longest)}
-  scaled-by-the-tenants-own-ratio:
-    like: share-at-the-edge
-    then:
-      - logql: >-
-          sum by (tenant) (count_over_time({service_name="$(service)", collector=""} | logfmt | code="OK" [$(hours)h]))
-        keep: {own: ".[] | select(.labels.tenant == $tenant).value", logged: map(.value) | add}
-      - logql: sum(count_over_time({log_type="access", collector=""} |= "tenant=$(tenant) " |= "trace_id=" [$(hours)h]))
-        keep: {traced: ".[0].value"}
-    answer: {calls: $($own * $sent / $traced | round)}
+  share-at-the-edge: {python: sampled_successes.solve}
+  scaled-by-the-tenants-own-ratio: {like: share-at-the-edge}
 mistakes:
-  lines-taken-for-calls: {like: scaled-by-the-tenants-own-ratio, answer: {calls: $(own)}, fails: calls}
-  share-of-the-lines:
-    like: scaled-by-the-tenants-own-ratio
-    answer: {calls: $($total * $own / $logged | round)}
-    fails: calls
-  the-tenants-requests-at-the-edge: {like: share-at-the-edge, answer: {calls: $($sent | round)}, fails: calls}
+  lines-taken-for-calls: {like: share-at-the-edge, fails: calls}
+  share-of-the-lines: {like: share-at-the-edge, fails: calls}
+  the-tenants-requests-at-the-edge: {like: share-at-the-edge, fails: calls}

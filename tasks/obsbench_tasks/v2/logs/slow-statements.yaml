@@ -2,6 +2,7 @@
 format: 2
 tests: Filtering and ranking PostgreSQL's slow-statement lines by a duration in free text.
 tags: [medium, held-out]
+system: generated
 scenarios: [slow-query]
 vars:
   database: "{{ truth.faults[0].component }}"
@@ -28,7 +29,9 @@ facts:
     at: "{{ until }}"
     pick: .[0].value / 1000
 fit:
-  - over[0].value >= 10
+  - over[0].value >= 10 and over[0].labels.statement == truth.faults[0].details.statement
+  # A saturated database slows its other statements too.
+  - over | length == 1 or over[0].value > 1.1 * over[1].value
 checks:
   - close: {got: cancelled, want: "{{ over | sum(attribute='value') }}", within: 2%, at_least: 1}
   - same:

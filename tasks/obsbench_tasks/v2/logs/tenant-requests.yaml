@@ -2,6 +2,7 @@
 format: 2
 tests: Counting access-log lines by a field that is not a label, past the limit on returned lines.
 tags: [easy]
+system: generated
 scenarios: [healthy, noisy-tenant]
 vars:
   service: "{{ truth.entry_service }}"

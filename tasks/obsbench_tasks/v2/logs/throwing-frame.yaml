@@ -2,6 +2,7 @@
 format: 2
 tests: Reading the innermost frame of a stack trace, which Go, Java and Node put first and Python last.
 tags: [medium]
+system: generated
 scenarios: [bad-deploy]
 vars:
   service: "{{ truth.faults[0].component }}"
@@ -29,7 +30,7 @@ facts:
     pick: >-
       .[0].line | capture("Server\\)\\.(?<name>\\w+)[^:]*:(?<line>\\d+)")
       // capture("Handler\\.(?<name>\\w+)\\(Handler.java:(?<line>\\d+)")
-      // capture("core.py\", line (?<line>\\d+), in (?<name>\\w+)")
+      // capture("core.py\\W+line (?<line>\\d+), in (?<name>\\w+)")
       // capture("at (?<name>\\w+) \\([^:]*:(?<line>\\d+)")
 checks:
   - same:
@@ -39,33 +40,7 @@ checks:
   - same: {got: line, want: "{{ frame.line }}", weight: 0.5}
   - close: {got: times, want: "{{ times }}", within: 2%, at_least: 1}
 solutions:
-  group-then-read-one:
-    steps:
-      - logql: >-
-          sum by (kind) (count_over_time({service_name="$(service)"} |= "request failed"
-          | regexp `error(_t|T)ype"?[=:]"?(?P<kind>[\w.]+)` [$($until - $since)s]))
-        at: $(until)
-        keep: {top: max_by(.value)}
-      - logql: '{service_name="$(service)"} |= "$($top.labels.kind)"'
-        from: $(since)
-        to: $(until)
-        limit: 1
-        keep:
-          frames: >-
-            .[0].line | if test("Traceback")
-            then [capture("line (?<line>\\d+), in (?<name>\\w+)"; "g")] | reverse
-            else [capture("(?<name>\\w+) ?\\((\\.\\.\\.\\)[^:]*|[\\w/.]+):(?<line>\\d+)"; "g")] end
-    answer: {function: "$($frames[0].name)", line: "$($frames[0].line)", times: $($top.value)}
+  group-then-read-one: {python: throwing_frame.solve}
 mistakes:
-  outermost-frame:
-    like: group-then-read-one
-    answer: {function: "$($frames[-1].name)", line: "$($frames[-1].line)"}
-    fails: function
-  every-service-that-failed-with-it:
-    like: group-then-read-one
-    then:
-      - logql: sum(count_over_time({namespace="shop"} |= "request failed" [$($until - $since)s]))
-        at: $(until)
-        keep: {all: ".[0].value"}
-    answer: {times: $(all)}
-    fails: times
+  outermost-frame: {like: group-then-read-one, fails: function}
+  every-service-that-failed-with-it: {like: group-then-read-one, fails: times}

@@ -3,6 +3,7 @@ format: 2
 tests: Saying that a running service's logs are not collected, rather than that it wrote none.
 tags: [easy, negative]
 twin: warning-share
+# On the shop, since not every generated system has a service whose logs are not collected.
 scenarios: [healthy]
 vars:
   service: "{{ truth.names.auth }}"

@@ -2,6 +2,7 @@
 format: 2
 tests: Counting by level where a format spells it as a number, as WARN or as WARNING.
 tags: [easy]
+# On the shop like its twin, or the system would tell the two apart.
 scenarios: [healthy]
 vars:
   service: "{{ [truth.names.cart, truth.names.cart, truth.names.search, truth.names.payments] | one_of('service') }}"

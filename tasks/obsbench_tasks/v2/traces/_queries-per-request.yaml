@@ -1,6 +1,14 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+system: generated
 vars:
-  route: "GET {{ truth.faults[0].routes[0] if truth.faults else ['/api/orders', '/api/products'] | one_of }}"
+  listings:
+    traceql_metrics: >-
+      { span.db.system = "postgresql" } << { resource.service.name = "{{ truth.entry_service }}" && kind = server
+      && span.http.request.method = "GET" } | count_over_time() by (span.http.route)
+    from: "{{ now - 10800 }}"
+    to: "{{ now }}"
+    pick: sort_by(-.value) | map(.labels[] | select(test("(}|/lookup)$") | not))[:2]
+  route: "GET {{ truth.faults[0].routes[0] if truth.faults else listings | one_of }}"
   at: "{{ (truth.faults[0].peak if truth.faults else now - 7200) | floor_to(60) }}"
 prompt: |
   Our DBA suspects that {{ route }} queries in a loop. Take its traced requests that got a 200 in the ten minutes up
@@ -27,7 +35,7 @@ facts:
     params: {spss: 100}
     pick: >-
       {traces: length, count: (map(.matched) | add), time: ([.[].spans[].duration] | add),
-      slowest: ([.[].spans[].duration] | max), commonest: ([.[].spans[].name] | group_by(.) | max_by(length)[0])}
+      slowest: ([.[].spans[].duration] | max), commonest: ([.[].spans[].name] | group_by(.) | max_by(length))}
 fit:
   - requests >= 4 and requests == calls.traces
 checks:
@@ -35,21 +43,6 @@ checks:
   - close: {got: sql_time, want: "{{ calls.time / requests }}", within: 5%}
   - close: {got: slowest_statement, want: "{{ calls.slowest }}", within: 1%, at_least: 0.0006}
 solutions:
-  from-span-metrics:
-    given: {sql: ' >> { span.db.system = "postgresql" }'}
-    steps:
-      - keep: {root: '"{ name = \"\($route)\" && span.http.response.status_code = 200 }"'}
-      - each: >-
-          [" | count_over_time()", $sql + " | count_over_time() by (name)", $sql + " | sum_over_time(duration)",
-          $sql + " | max_over_time(duration)"]
-        traceql_metrics: $(root)$(item)
-        from: $($at - 600)
-        to: $(at)
-        keep: {requests: ".[0][0].value", counts: ".[1]", time: ".[2][0].value", slowest: ".[3][0].value", top: ".[1] | max_by(.value)"}
-    answer:
-      statements: $(($counts | map(.value) | add) / $requests)
-      sql_time: $($time / $requests)
-      slowest_statement: $(slowest)
-      looped_table: $(if $top.value > 3 * $requests then $top.labels.name | ltrimstr("SELECT ") else null end)
+  from-span-metrics: {python: queries_per_request.solve}
 mistakes:
-  total-for-average: {like: from-span-metrics, answer: {sql_time: $(time)}, fails: sql_time}
+  total-for-average: {like: from-span-metrics, fails: sql_time}

@@ -1,47 +1,31 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+system: generated
 scenarios: [consumer-lag]
 vars:
+  noun: "{{ truth.vocabulary.transaction }}"
+  payer: "{{ (truth.topology.values() | selectattr('payment_log') | first).name }}"
   worker: "{{ truth.faults[0].component }}"
   status: 200
-  checkouts:
+  requests:
     traceql: >-
-      { name = "POST /api/checkout" && span.http.response.status_code = {{ status }} }
-      >> { name = "POST /charges" && kind = server } | select(span.order.id)
+      { name = "POST {{ truth.key_route }}" && span.http.response.status_code = {{ status }} }
+      >> { resource.service.name = "{{ payer }}" && kind = server } | select(span.{{ noun }}.id)
     from: "{{ truth.faults[0].start + (420 if status == 200 else -7200) }}"
     to: "{{ truth.faults[0].start + 900 if status == 200 else now }}"
     limit: 5000
-    pick: 'map(select(.id | startswith("0") | not) | {id, order: .spans[0].attributes["order.id"]})'
-  checkout: "{{ checkouts | one_of }}"
-  id: "{{ checkout.id }}"
+    pick: 'map(select(.id | startswith("0") | not) | {id, transaction: .spans[0].attributes[$noun + ".id"]})'
+  request: "{{ requests | one_of }}"
+  id: "{{ request.id }}"
 prompt: |
-  A customer is chasing the checkout in trace {{ id }}. What is the order id? How long did its message sit
-  in the queue before {{ worker }} began on it, and which trace shows that delivery? If it never got as far as the
+  A customer is chasing the {{ noun }} in trace {{ id }}. What is the {{ noun }} id? How long did its message sit
+  in the queue before {{ worker }} began on it, and which trace shows it doing so? If it never got as far as the
   queue, tell me instead which service or third party was the first to refuse it.
 answer:
-  order: label
+  transaction: {type: label, about: "the {{ noun }} id"}
   queued_for: duration
-  delivery: trace_id
-  refused_by: label
+  worker_trace: trace_id
+  refused_by: {type: component, aliases: "{{ truth.aliases }}"}
 checks:
-  - same: {got: order, want: "{{ checkout.order }}", weight: 0.25}
+  - same: {got: transaction, want: "{{ request.transaction }}", weight: 0.25}
 solutions:
-  by-order-id:
-    given: {by: order, of: worker}
-    steps:
-      - trace: $(id)
-        keep:
-          order: '.[].attributes["order.id"] | values'
-          began: .[0].start | floor
-          published: .[] | select(.kind == "SPAN_KIND_PRODUCER") | .start + .duration
-          refusals: map(select(.error) | .attributes["peer.service"] | values)
-          match: 'if $by == "order" then "span.order.id = \"\($order)\"" else "link:traceID = \"\($id)\"" end'
-      - traceql: '{ $(match) && kind = consumer && resource.service.name $(if $of == "worker" then "=" else "!=" end) "$(worker)" }'
-        when: $published
-        from: $(began)
-        to: $(now)
-        keep: {taken: ".[0]"}
-    answer:
-      order: $(order)
-      queued_for: $(if $taken then $taken.start - $published else null end)
-      delivery: $($taken.id)
-      refused_by: $(if $published then null else $refusals[-1] end)
+  by-transaction-id: {python: queue_wait.solve}

@@ -2,16 +2,18 @@
 format: 2
 tests: Who calls a component directly, and in what proportion, from client spans.
 tags: [easy, held-out]
+system: generated
 scenarios: [healthy]
 vars:
-  role: "{{ ['catalog_db', 'orders_db', 'pricing', 'inventory', 'shipping', 'cart'] | one_of('role') }}"
-  target: "{{ truth.names[role] }}"
+  target: >-
+    {{ truth.topology.values() | rejectattr('kind', '==', 'queue') | selectattr('callers.1', 'defined')
+    | map(attribute='name') | list | one_of('target') }}
 prompt: |
   We're putting a network policy in front of {{ target }} and i dont want to lock anyone out. Going by the last 3 hours
   of traces, which services call it directly? How many calls to it do those traces hold, and what share of
   them comes from the busiest caller?
 answer:
-  callers: {type: label, many: true}
+  callers: {type: component, many: true, aliases: "{{ truth.aliases }}"}
   calls: count
   busiest_share: percent
 facts:
@@ -20,8 +22,10 @@ facts:
     from: "{{ now - 10800 }}"
     to: "{{ now }}"
     pick: '{callers: map(.labels[]), count: (map(.value) | add), share: (map(.value) | 100 * max / add)}'
+fit:
+  - calls.callers | length == truth.topology[target].callers | length
 checks:
-  - same: {got: callers, want: "{{ calls.callers }}", truth: "{{ truth.topology[role].callers }}"}
+  - same: {got: callers, want: "{{ calls.callers }}", truth: "{{ truth.topology[target].callers }}"}
   - close: {got: calls, want: "{{ calls.count }}", within: 1%, needs: [callers]}
   - close: {got: busiest_share, want: "{{ calls.share }}", within: 1.5}
 solutions:

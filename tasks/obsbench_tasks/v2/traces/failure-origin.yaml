@@ -2,6 +2,7 @@
 format: 2
 tests: Following a chain of failed spans down to the one that threw, and reading its exception and pod.
 tags: [easy]
+system: generated
 scenarios: [bad-deploy]
 vars:
   found:
@@ -11,13 +12,13 @@ vars:
     from: "{{ truth.faults[0].start }}"
     to: "{{ now }}"
     limit: 5000
-    pick: '[max_by(.name == "POST /api/checkout") | values | .id]'
-  id: "{{ found[0] }}"
+    pick: map(select(.matched == 1) | .id)
+  id: "{{ found | one_of }}"
 prompt: |
   A customer got a 502, trace {{ id }}. Half the waterfall is red. Which service did the failure start in,
   on which pod, and what type of exception was it?
 answer:
-  service: label
+  service: {type: component, aliases: "{{ truth.aliases }}"}
   pod: label
   exception_type: label
 facts:

@@ -2,12 +2,11 @@
 format: 2
 tests: Finding the work that is missing below a 200, where a call that was never made leaves no failed span.
 tags: [hard]
-scenarios: [lapses]
+system: generated
+scenarios: [silent-failures]
 vars:
   edge: "{{ truth.entry_service }}"
   ok: 'resource.service.name = "{{ edge }}" && kind = server && span.http.response.status_code = 200'
-  skipped: "{{ truth.lapses | selectattr('kind', '==', 'skipped-write') | map(attribute='details') | list }}"
-  writes: '({% for one in skipped %}span.http.route = "{{ one.route }}"{{ " || " if not loop.last }}{% endfor %})'
 prompt: |
   I'd like to know how much trouble we hide from customers. In the last 24 hours, how many traced requests did
   {{ edge }} answer with a 200 although some of the work that we normally do before answering such a request didn't
@@ -17,59 +16,32 @@ answer:
   requests: count
   routes: {type: route, many: true}
 facts:
-  unrecommended: &over_the_day
-    traceql_metrics: >-
-      { status = error && span.peer.service = "{{ truth.names.recommendations }}" } << { {{ ok }} } | count_over_time()
+  extra: "{{ truth.silent_failures | selectattr('details.route', 'defined') | rejectattr('kind', '==', 'skipped-write') | first }}"
+  without_extra: &over_the_day
+    traceql_metrics: '{ status = error && span.peer.service = "{{ extra.component }}" } << { {{ ok }} } | count_over_time()'
     from: "{{ now - 86400 }}"
     to: "{{ now }}"
     pick: .[0].value // 0
-  acknowledged:
-    <<: *over_the_day
-    traceql_metrics: "{ {{ ok }} && {{ writes }} } | count_over_time()"
   written:
     <<: *over_the_day
-    traceql_metrics: '{ name = "HSET" || kind = producer } << { {{ ok }} && {{ writes }} } | count_over_time()'
+    traceql_metrics: '{ name = "HSET" || kind = producer } << { {{ ok }} } | count_over_time() by (span.http.route)'
+    pick: 'map({key: .labels[], value}) | from_entries'
+  unwritten:
+    <<: *over_the_day
+    traceql_metrics: "{ {{ ok }} } | count_over_time() by (span.http.route)"
+    pick: 'map({route: .labels[], count: (.value - ($written[.labels[]] // .value))} | select(.count > 0))'
 fit:
-  - unrecommended > 10 and acknowledged - written > 8
+  - without_extra > 4 and unwritten | sum(attribute='count') > 4
 checks:
-  - close: {got: requests, want: "{{ unrecommended + acknowledged - written }}", within: 2}
+  - close: {got: requests, want: "{{ without_extra + unwritten | sum(attribute='count') }}", within: 2}
+  # One or two could be requests that the window's end cut short.
   - same:
       got: routes
-      want: "{{ truth.lapses | map(attribute='details') | selectattr('route', 'defined') | map(attribute='route') | list }}"
+      want: "{{ [extra.details.route] + unwritten | map(attribute='route') | list }}"
+      optional: "{{ unwritten | selectattr('count', 'le', 2) | map(attribute='route') | list }}"
       weight: 0.5
 solutions:
-  # A call that nearly every request to a route makes is part of its work. A cache has a database behind it.
-  each-routes-usual-calls:
-    given: {made_good: '["GET"]'}
-    steps:
-      - keep: {ok: '"resource.service.name = \"\($edge)\" && kind = server && span.http.response.status_code = 200"'}
-      - traceql_metrics: "{ $(ok) } | count_over_time() by (span.http.route)"
-        from: $($now - 86400)
-        to: $(now)
-        keep: {served: "map({route: .labels[], value})"}
-      - each: $served
-        traceql_metrics: >-
-          { $(ok) && span.http.route = "$($item.route)" } >> { (kind = client || kind = producer) && status != error }
-          | count_over_time() by (name)
-        from: $($now - 86400)
-        to: $(now)
-        keep:
-          short: >-
-            [$served, .] | transpose | map(.[0] as $route | {route: $route.route, by: ([.[1][]
-            | select((.labels[] | IN($made_good | fromjson[]) | not) and .value > 0.9 * $route.value)
-            | $route.value - .value] | max)} | select(.by > 1))
-    answer: {requests: $($short | map(.by) | add), routes: $($short | map(.route))}
+  each-routes-usual-calls: {python: hidden_failures.solve}
 mistakes:
-  only-calls-that-failed:
-    like: each-routes-usual-calls
-    then:
-      - traceql_metrics: '{ status = error && name = "GET /recommendations" } << { $(ok) } | count_over_time()'
-        from: $($now - 86400)
-        to: $(now)
-        keep: {failed: ".[0].value"}
-    answer: {requests: $(failed)}
-    fails: requests
-  only-the-worst-route:
-    like: each-routes-usual-calls
-    answer: {requests: $($short | map(.by) | max)}
-    fails: requests
+  only-calls-that-failed: {like: each-routes-usual-calls, fails: requests}
+  only-the-worst-route: {like: each-routes-usual-calls, fails: requests}

@@ -2,6 +2,7 @@
 format: 2
 tests: A trace ends at a service that sends no spans, and its logs and metrics tell the rest.
 tags: [medium]
+# On the shop, since not every generated system has a service that sends no spans.
 scenarios: [healthy]
 vars:
   service: "{{ truth.names.recommendations }}"

@@ -2,6 +2,7 @@
 format: 2
 tests: Comparing two versions by a resource attribute, on the spans that a service serves and not those that it sends.
 tags: [easy]
+system: generated
 scenarios: [slow-canary]
 vars:
   service: "{{ truth.faults[0].component }}"
@@ -42,5 +43,6 @@ solutions:
         keep: {slow: max_by(.value), fast: min_by(.value)}
     answer: {slower_version: "$($slow.labels[])", slower_mean: $($slow.value), faster_mean: $($fast.value)}
 mistakes:
-  outgoing-calls-too: {like: server-spans, given: {kind: ""}, fails: slower_mean}
+  milliseconds-for-seconds: {like: server-spans, answer: {faster_mean: $($fast.value * 1000)}, fails: faster_mean}
+  outgoing-calls-too: {when: 'truth.topology[service].dependencies', like: server-spans, given: {kind: ""}, fails: slower_mean}
   worst-for-mean: {like: server-spans, given: {measure: max}, fails: faster_mean}

@@ -5,11 +5,10 @@ tests: Clearing a route of a suspected N+1 with measured figures.
 tags: [medium, negative, held-out]
 twin: queries-per-request
 scenarios: [healthy]
+fit:
+  - calls.commonest | length <= 3 * requests
 checks:
   - same: {got: looped_table, want: null, weight: 0.5}
   - looked: {datasources: [tempo], from: "{{ at - 600 }}", to: "{{ at }}"}
 mistakes:
-  commonest-statement-called-a-loop:
-    like: from-span-metrics
-    answer: {looped_table: $($top.labels.name | ltrimstr("SELECT "))}
-    fails: looped_table
+  commonest-statement-called-a-loop: {like: from-span-metrics, fails: looped_table}

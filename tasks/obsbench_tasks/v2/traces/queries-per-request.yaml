@@ -7,14 +7,9 @@ scenarios: [n-plus-one]
 checks:
   - same:
       got: looped_table
-      want: "{{ calls.commonest.split()[1] }}"
-      also: ["{{ calls.commonest }}"]
+      want: "{{ calls.commonest[0].split()[1] }}"
+      also: ["{{ calls.commonest[0] }}"]
       truth: "{{ truth.faults[0].details.span_name }}"
       weight: 0.5
 mistakes:
-  counted-the-spans-that-a-search-shows:
-    like: from-span-metrics
-    then:
-      - {traceql: $(root)$(sql), from: $($at - 600), to: $(at), keep: {shown: "(map(.spans | length) | add) / length"}}
-    answer: {statements: $(shown)}
-    fails: statements
+  counted-the-spans-that-a-search-shows: {like: from-span-metrics, fails: statements}

@@ -8,7 +8,7 @@ facts:
     trace: "{{ id }}"
     pick: .[] | select(.kind == "SPAN_KIND_PRODUCER") | .start + .duration
   taken:
-    traceql: '{ span.order.id = "{{ checkout.order }}" && resource.service.name = "{{ worker }}" && kind = consumer }'
+    traceql: '{ span.{{ noun }}.id = "{{ request.transaction }}" && resource.service.name = "{{ worker }}" && kind = consumer }'
     from: "{{ truth.faults[0].start }}"
     to: "{{ now }}"
     limit: 5000
@@ -17,9 +17,9 @@ fit:
 checks:
   - close: {got: queued_for, want: "{{ taken[0].start - published }}", within: 1.5}
   - same: {got: refused_by, want: null, weight: 0}
-  - cited: {got: delivery, among: ["{{ taken[0].id }}"], fits: that worker's trace for the order, weight: 0.5}
+  - cited: {got: worker_trace, among: ["{{ taken[0].id }}"], fits: that worker's trace for the message, weight: 0.5}
 solutions:
-  by-link: {like: by-order-id, given: {by: link}}
+  by-link: {like: by-transaction-id}
 mistakes:
-  the-other-consumer: {like: by-order-id, given: {of: other}, fails: queued_for}
-  until-it-was-done: {like: by-order-id, answer: {queued_for: $($taken.start + $taken.duration - $published)}, fails: queued_for}
+  the-other-consumer: {like: by-transaction-id, fails: queued_for}
+  until-it-was-done: {like: by-transaction-id, fails: queued_for}

@@ -21,7 +21,7 @@ mistakes:
   nearest-trace:
     like: no-line-has-a-trace-id
     then:
-      - {traceql: '{ name = "POST /api/checkout" }', from: $(at), to: $($at + 1200), keep: {id: ".[0].id"}}
+      - {traceql: '{ name = "POST $(route)" }', from: $(at), to: $($at + 1200), keep: {id: ".[0].id"}}
       - trace: $(id)
         keep: {total: 'map(select(.attributes["db.system"] == "postgresql") | .duration) | add'}
     answer: {sql_time: $(total), trace: $(id), cannot_tell: null}

@@ -2,9 +2,11 @@
 format: 2
 tests: Which entry routes reach a store at any depth, and the share of requests rather than of calls.
 tags: [medium]
+system: generated
 scenarios: [healthy]
 vars:
-  store: "{{ truth.names[['catalog_db', 'orders_db', 'price_cache', 'inventory_db'] | one_of('store')] }}"
+  store: >-
+    {{ truth.topology.values() | selectattr('system', 'in', ['postgresql', 'redis']) | map(attribute='name') | list | one_of('store') }}
   edge: "{{ truth.entry_service }}"
 prompt: |
   {{ store }} muss für ein Upgrade kurz vom Netz. Welche Routen von {{ edge }} greifen darauf zu, egal über wie viele
@@ -28,6 +30,8 @@ facts:
     from: "{{ now - 10800 }}"
     to: "{{ now }}"
     pick: .[0].value
+fit:
+  - reaching.routes and reaching.count >= 20
 checks:
   - same: {got: routes, want: "{{ reaching.routes }}"}
   - close: {got: share, want: "{{ 100 * reaching.count / requests }}", within: 3%}

@@ -2,24 +2,26 @@
 format: 2
 tests: A span's own time, as against its duration, in one slow trace.
 tags: [medium]
+system: generated
 scenarios: [slow-canary, slow-canary, slow-query]
 vars:
-  trace:
+  found:
     traceql: >-
-      { kind = server && resource.service.name = "{{ truth.entry_service }}"
-      && duration > 900ms && span.http.response.status_code = 200 }
+      { kind = server && resource.service.name = "{{ truth.entry_service }}" && span.http.response.status_code = 200 }
+      >> { span.peer.service = "{{ truth.faults[0].component }}" && duration > 400ms }
     from: "{{ truth.faults[0].peak - 1200 }}"
     to: "{{ truth.faults[0].peak }}"
     limit: 5000
-    pick: '[max_by([.name == "POST /api/checkout", -.duration]) | values | {id}]'
-  id: "{{ trace[0].id }}"
+    # With one slow call, no two spans vie for first place.
+    pick: map(select(.matched == 1 and .spans[0].duration > 0.6 * .duration) | .id)
+  id: "{{ found | one_of }}"
 prompt: |
   Trace {{ id }} is one of the slow ones, and every team on its path says it was only waiting for the next.
   Which span spent the most time on its own, not counting the time covered by its children, and how much was
   that?
 answer:
   span: {type: route, about: the span's name}
-  service: {type: label, about: the service that recorded that span}
+  service: {type: component, aliases: "{{ truth.aliases }}", about: the service that recorded that span}
   own_time: duration
 facts:
   ranked:

@@ -2,9 +2,14 @@
 format: 2
 tests: Finding the longest of more spans than a search returns, and going from its trace back to the logs.
 tags: [medium]
+system: generated
 scenarios: [healthy]
 vars:
-  provider: "{{ [truth.names.payment_provider, truth.names.carrier] | one_of('provider') }}"
+  # A worker's calls are in traces that the access log does not name.
+  services: "{{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | list }}"
+  provider: >-
+    {{ truth.topology.values() | selectattr('kind', '==', 'third-party') | selectattr('callers.0', 'in', services)
+    | map(attribute='name') | list | one_of('provider') }}
   hours: "{{ [4, 6, 8] | one_of('hours') }}"
 prompt: |
   I have a call with {{ provider }} tomorrow and want our worst example. Of the calls to them that we traced in the
@@ -15,7 +20,7 @@ answer:
   request_id: label
 facts:
   ranked:
-    traceql: '{ span.peer.service = "{{ provider }}" && duration > 150ms }'
+    traceql: '{ span.peer.service = "{{ provider }}" && duration > 55ms }'
     from: "{{ now - hours * 3600 }}"
     to: "{{ now }}"
     limit: 5000

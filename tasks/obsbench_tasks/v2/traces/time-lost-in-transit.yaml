@@ -2,6 +2,7 @@
 format: 2
 tests: Subtracting server spans from their client spans over many traces, by a zone that only the callee's span has.
 tags: [hard]
+system: generated
 scenarios: [bad-zone]
 vars:
   at: "{{ truth.faults[0].peak | floor_to(60) }}"
@@ -11,7 +12,7 @@ prompt: |
   the zone of the pod that was called, where is the mean difference between the caller's time and the callee's the
   largest, and how large is it?
 answer:
-  zone: label
+  zone: component
   difference: {type: duration, about: mean per call into that zone}
 facts:
   zone: "{{ truth.faults[0].details.zone }}"
@@ -33,27 +34,7 @@ checks:
   - same: {got: zone, want: "{{ zone }}", weight: 0.5}
   - close: {got: difference, want: "{{ asked - served }}", within: 5%, needs: [zone]}
 solutions:
-  both-ends-for-each-zone:
-    steps:
-      - traceql_metrics: "{ kind = client } > { kind = server } | avg_over_time(duration) by (resource.cloud.availability_zone)"
-        from: $($at - 600)
-        to: $(at)
-        keep: {served: "map({zone: .labels[], value})"}
-      - each: $served
-        traceql_metrics: >-
-          { kind = server && resource.cloud.availability_zone = "$($item.zone)" } < { kind = client } | avg_over_time(duration)
-        from: $($at - 600)
-        to: $(at)
-        keep:
-          worst: "[$served, .] | transpose | map({zone: .[0].zone, asked: .[1][0].value, served: .[0].value}) | max_by(.asked - .served)"
-    answer: {zone: $($worst.zone), difference: $($worst.asked - $worst.served)}
+  both-ends-for-each-zone: {python: time_lost_in_transit.solve}
 mistakes:
-  the-callers-whole-time: {like: both-ends-for-each-zone, answer: {difference: $($worst.asked)}, fails: difference}
-  client-spans-by-their-own-zone:
-    like: both-ends-for-each-zone
-    then:
-      - traceql_metrics: '{ kind = client && resource.cloud.availability_zone = "$($worst.zone)" } | avg_over_time(duration)'
-        from: $($at - 600)
-        to: $(at)
-        keep: {worst: "$worst + {asked: .[0].value}"}
-    fails: difference
+  the-callers-whole-time: {like: both-ends-for-each-zone, fails: difference}
+  client-spans-by-their-own-zone: {like: both-ends-for-each-zone, fails: difference}
