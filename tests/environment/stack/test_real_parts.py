@@ -1,6 +1,7 @@
 import os
 import shlex
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -99,6 +100,18 @@ def test_lines_that_loki_drops_fail_the_start_at_once():
     telemetry = SimpleNamespace(start=1_773_136_800, now=1_773_144_000, logs=twice)
     with pytest.raises(StackError, match="loki has 1 of 2 lines"):
         Stack(EmbeddedStores(telemetry), stack="loki", digest="twice")
+
+
+def test_real_loki_shows_no_wall_clock_and_runs_no_endless_query(stores):
+    program("loki")
+    path, year = f"{PROXY}/loki/loki/api/v1/query_range", str(time.gmtime(stores.telemetry.now).tm_year)
+    with Stack(stores, stack="loki") as stack:
+        for template in ('{{ now | date "2006" }}', '{{ date "2006" .missing }}'):
+            query = f'{{service_name=~".+"}} | line_format `{template}`'
+            (stream,) = stack.admin(Request.get(path, {"query": query, "limit": 1})).json()["data"]["result"]
+            assert stream["values"][0][1] == year
+        query = 'approx_topk(1, count_over_time({service_name=~".+"}[1m]))'
+        assert not stack.admin(Request.get(path, {"query": query})).ok
 
 
 def test_a_stand_in_for_grafana_answers_as_the_embedded_one_does(stores, tmp_path, monkeypatch):

@@ -1,12 +1,13 @@
 """What a visualisation makes of frames: their field config, and its lines, numbers, log lines or traces."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from obsbench_environment.grafana.bodies import Json, as_int, as_list, as_object, as_text
 from obsbench_environment.grafana.interpolation import Binding, interpolate
@@ -88,10 +89,11 @@ class _Screen:
     def series(self) -> Iterator[PanelSeries]:
         for frame in self._frames:
             if times := frame.first("time"):
-                rows = [row for row, time in enumerate(times.values) if abs(number_of(time)) < 2**53]
-                times_ms = np.array([number_of(times.values[row]) for row in rows]).astype(np.int64)
-                for one in frame.of_type("number") if rows else ():
-                    values = np.array([number_of(one.values[row]) for row in rows])
+                moments = _numbers(times.values)
+                rows = np.flatnonzero(np.abs(moments) < 2**53)
+                times_ms = moments[rows].astype(np.int64)
+                for one in frame.of_type("number") if len(rows) else ():
+                    values = _numbers(one.values)[rows]
                     yield PanelSeries(
                         one.labels, self._name(one, frame), times_ms, values, one.config, frame.ref_id
                     )
@@ -175,3 +177,8 @@ def shown(result: PanelResult, panel: Json, frames: Frames, bindings: Mapping[st
         logs=tuple(screen.logs()) if has_lines else (),
         trace_ids=tuple(dict.fromkeys(screen.trace_ids())),
     )
+
+
+def _numbers(values: Sequence[Any]) -> NDArray[np.float64]:
+    plain = set(map(type, values)) <= {int, float}
+    return np.array(values if plain else [number_of(value) for value in values], np.float64)

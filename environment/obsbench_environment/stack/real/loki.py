@@ -21,6 +21,9 @@ from obsbench_environment.wire import JSON, Request, Response
 
 API = "/loki/api/v1"
 RECOVERED = re.compile(r"^loki_ingester_wal_recovered_entries_total (\S+)", re.MULTILINE)
+APPROX_TOPK = re.compile(r"\bapprox_topk\s*\(", re.IGNORECASE)
+# `date` formats the present when it is given anything but a time.
+CLOCK_FUNCTIONS = re.compile(r"(?<![\w.$])(now|date)\b")
 BYTES_A_PUSH = 2**21
 LINES_A_PART = 2_000
 # Loki gives this label to a stream that lacks it.
@@ -89,6 +92,13 @@ def _count_lines(server: RealServer, notes: Notes) -> int:
     oldest = Request.get(f"{API}/query_range", {"query": EVERY_STREAM, "limit": 1, **second})
     recovered = RECOVERED.search(server(Request.get("/metrics")).text)
     return int(float(recovered[1])) if recovered and server.ask(oldest)["data"]["result"] else 0
+
+
+def is_unsafe(request: Request) -> bool:
+    """Whether a template could show the wall clock, or the query could keep Loki busy for minutes."""
+    query = request.param("query") or ""
+    endless = request.path == f"{API}/query_range" and APPROX_TOPK.search(query)
+    return bool(endless or (CLOCK_FUNCTIONS.search(query.partition("{{")[2])))
 
 
 def stats_response(server: RealServer, request: Request, now: int) -> Response:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from obsbench_environment.stack.parts import program_version
@@ -63,7 +63,15 @@ class RealServers:
             return metadata_response(self._metadata, request)
         if part == "loki" and request.path == f"{loki.API}/index/stats":
             return loki.stats_response(self._servers[part], request, self._telemetry.now)
+        if part == "loki" and loki.is_unsafe(request):
+            return self._embedded_loki(request)
         return self._servers[part](request)
+
+    @cached_property
+    def _embedded_loki(self) -> Handler:
+        from obsbench_environment.stores.logql import Loki
+
+        return Loki(self._telemetry.logs, self._telemetry.now)
 
     def _loaded(self, part: str, target: Path | None) -> Notes:
         key = f"{part}-{program_version(part)}-{LAYOUT}"
