@@ -100,7 +100,8 @@ class Search:
         return self.seen[-1]
 
     def _run(self, rule: Rule) -> list[Evaluation]:
-        variant = RuleSet({**rule, "interval": MINUTE}, self.rules.recordings)
+        data = [_without_lag(node) for node in rule["data"]]
+        variant = RuleSet({**rule, "data": data, "interval": MINUTE}, self.rules.recordings)
         return variant.replay(self.grafana, self.minutes[0], self.minutes[-1])
 
     def _values(self, evaluations: Sequence[Evaluation], ref_id: str) -> Floats:
@@ -136,6 +137,14 @@ class Search:
         return len(now) >= FEWEST_VALUES and any(
             np.mean((low <= one) & (one <= high)) >= MOSTLY for one in scaled
         )
+
+
+def _without_lag(node: Json) -> Json:
+    """A query may wait up to a minute for late data, and would then read other scrapes than the reference."""
+    window = node.get("relativeTimeRange") or {}
+    if not 0 < (lag := window.get("to") or 0) <= MINUTE:
+        return node
+    return node | {"relativeTimeRange": {"from": window["from"] - lag, "to": 0}}
 
 
 def _reads_any(rule: Rule, metrics: Sequence[str]) -> bool:
