@@ -93,8 +93,10 @@ def _misreads(condition: Condition, right: Course, wrong: Course | None) -> bool
 
 
 def _conflict(right: Mapping[Subject, Course], wrong: Mapping[Subject, Course]) -> bool:
+    """A subject that the condition filters out altogether may never fire."""
     return any(
-        (wrong[subject].must_fire & ~right[subject].may_fire).any() for subject in right.keys() & wrong.keys()
+        (course.must_fire & ~right[subject].may_fire if subject in right else course.must_fire).any()
+        for subject, course in wrong.items()
     )
 
 
