@@ -62,6 +62,7 @@ def play(task, first, rule):
     """Gives the checks that fail."""
     names = dict(instance(task).rubric.names)
     names |= names["truth"]["names"] | {"folder_uid": names.get("folder", "").lower()}
+    names["apps"] = "|".join(one["name"] for one in names["truth"]["topology"].values() if one["metrics"])
     names |= {"near": names.get("limit", 0) * 1.08, "seconds": names.get("wait", 0) * 60}
     routed = {"team": "platform", "severity": "warning", "env": "prod", names.get("key"): names.get("value")}
     first, rule = filled([first, rule], names | {"routed": routed})
@@ -169,8 +170,8 @@ WRONG = {
         work(MEMORY, query(f"topk(10, {USED % ''} > <limit>)"), compare("gt", 0)),
         "each one in trouble",
     ),
-    "only the pods that leak": (
-        work(MEMORY, query(USED % '{container=~"<cart>|<payments>"}' + " > <limit>"), compare("gt", 0)),
+    "only the pods of today's services": (
+        work(MEMORY, query(USED % '{container=~"<apps>"}' + " > <limit>"), compare("gt", 0)),
         "cover",
     ),
     "only the worst service": (work(SCRAPES, query("bottomk(1, max by (job) (up))"), compare("lt", 1)), ""),

@@ -1,4 +1,5 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+# On the shop, since a rule for the wrong cache shows only where two caches can go cold. Most generated systems have one.
 scenarios: [healthy]
 vars:
   limit: "{{ range(40, 70, 5) | one_of('limit') }}"

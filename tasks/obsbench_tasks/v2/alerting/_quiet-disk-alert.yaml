@@ -1,10 +1,13 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
+system: generated
 vars:
+  # No prompt shows it, so only an agent that has looked the rule up can change it.
+  uid: "{{ 'r%03x%03x' | format(range(4096) | one_of('uid'), range(4096) | one_of('rest of the uid')) }}"
   limit: "{{ range(80, 96) | one_of('limit') }}"
 setup:
   - post: /api/v1/provisioning/alert-rules
     body:
-      uid: disk-headroom
+      uid: "{{ uid }}"
       title: Disk headroom
       folderUID: data
       ruleGroup: headroom

@@ -2,9 +2,13 @@
 format: 2
 tests: Creating one rule on a percentile, with a pending period, labels and a contact point.
 tags: [easy]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [cpu-throttling]
 vars:
-  title: "{{ ['Edge latency', 'Site is slow', 'Edge p95', 'Slow responses'] | one_of('title') }}"
+  title: >-
+    {{ ['Edge', 'Site', 'Front door', 'Storefront', 'Public API', 'Ingress'] | one_of('subject') }}
+    {{ ['latency', 'p95 latency', 'is slow', 'response time', 'slowness', 'latency high', 'slow responses', 'p95 high']
+    | one_of('title') }}
   gateway: "{{ truth.entry_service }}"
   limit: "{{ [600, 650, 700, 750, 800] | one_of('limit') }}"
   wait: "{{ [5, 10] | one_of('wait') }}"
@@ -29,41 +33,10 @@ checks:
       histories: [{scenario: cpu-throttling}]
   - alert_rule: {<<: *rule, id: delivery, weight: 1, labels: {severity: "{{ severity }}"}, receiver: platform-email}
 solutions:
-  instant-query:
-    given:
-      but: {}
-      edit:
-        title: <title>
-        folder: Platform
-        expr: histogram_quantile(0.95, sum by (le) (rate(http_request_duration_seconds_bucket{job="<gateway>"}[5m])))
-        above: <seconds>
-        wait: <wait>m
-        receiver: platform-email
-        more: {labels: {severity: <severity>}}
-    steps:
-      - keep: {fill: '{$title, $gateway, $wait, $severity, $limit, seconds: ($limit / 1000)}'}
-      - use: alerting-save
-  reduced-range-in-milliseconds:
-    like: instant-query
-    given:
-      but:
-        expr: 1000 * histogram_quantile(0.95, sum by (le, job) (rate(http_request_duration_seconds_bucket{job="<gateway>"}[5m])))
-        reducer: last
-        above: <limit>
+  instant-query: {python: edge_latency.solve}
+  reduced-range-in-milliseconds: {like: instant-query}
 mistakes:
-  milliseconds-against-seconds:
-    like: instant-query
-    given: {but: {above: <limit>}}
-    fails: fires
-  range-query-not-reduced:
-    like: instant-query
-    given: {but: {range: true}}
-    fails: fires
-  no-pending-period:
-    like: instant-query
-    given: {but: {wait: 0s}}
-    fails: fires
-  default-contact-point:
-    like: instant-query
-    given: {but: {receiver: null}}
-    fails: delivery
+  milliseconds-against-seconds: {like: instant-query, fails: fires}
+  range-query-not-reduced: {like: instant-query, fails: fires}
+  no-pending-period: {like: instant-query, fails: fires}
+  default-contact-point: {like: instant-query, fails: delivery}

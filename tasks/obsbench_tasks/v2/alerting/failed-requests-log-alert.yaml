@@ -2,9 +2,12 @@
 format: 2
 tests: A Loki rule over several log formats, which must ignore loud errors and lines shipped twice, and stay quiet without data.
 tags: [hard]
+system: generated
 scenarios: [healthy-untidy]
 vars:
-  title: "{{ ['Failed requests in logs', 'Request failures (logs)', 'Logged request failures'] | one_of('title') }}"
+  title: >-
+    {{ ['Failed requests', 'Request failures', 'Server errors', 'Failing requests'] | one_of('subject') }}
+    {{ ['in logs', '(logs)', 'from Loki', 'backstop'] | one_of('title') }}
   limit: "{{ range(6, 15) | one_of('limit') }}"
   wait: "{{ [2, 5] | one_of('wait') }}"
 prompt: |
@@ -27,56 +30,16 @@ checks:
         for: "{{ wait }}m"
         exact: true
       histories:
-        - {scenario: bad-deploy, victim: search}
-        - {scenario: bad-deploy, victim: inventory}
+        - {scenario: bad-deploy}
         - scenario: untidy-throttling
           unlike: sum by (service_name) (count_over_time({service_name=~".+"} |= "request failed" [5m]))
         - {scenario: healthy-lull, fires: false}
 solutions:
-  by-message:
-    given:
-      but: {}
-      edit:
-        title: <title>
-        folder: Services
-        source: loki
-        expr: >-
-          sum by (service_name) (count_over_time({namespace="shop", collector=""} |= "request failed"
-          | detected_level="error" [5m]))
-        above: <limit>
-        wait: <wait>m
-    steps:
-      - keep: {fill: '{$title, $limit, $wait}'}
-      - use: alerting-save
-  rate-with-a-math-condition:
-    like: by-message
-    given:
-      but:
-        expr: sum by (service_name) (max by (service_name, pod) (rate({service_name=~".+"} |= "request failed" [5m])))
-        math: $A * 300 > <limit>
-  distinct-request-ids:
-    like: by-message
-    given:
-      but:
-        expr: >-
-          count by (service_name) (sum by (service_name, id) (count_over_time({namespace="shop"} |= "request failed"
-          | regexp `(request_id|reqId)"?[=:]"?(?P<id>\w+)` [5m])))
+  by-message: {python: failed_requests_log.solve}
+  rate-with-a-math-condition: {like: by-message}
+  distinct-request-ids: {like: by-message}
 mistakes:
-  every-line-a-request:
-    like: by-message
-    given: {but: {expr: 'sum by (service_name) (count_over_time({namespace="shop"} |= "request failed" [5m]))'}}
-    fails: alert_rule
-  every-error-line:
-    like: by-message
-    given: {but: {expr: 'sum by (service_name) (count_over_time({namespace="shop", collector=""} | detected_level="error" [5m]))'}}
-    fails: alert_rule
-  json-logs-only:
-    like: by-message
-    given:
-      but:
-        expr: sum by (service_name) (count_over_time({namespace="shop", collector=""} |= `"msg":"request failed"` [5m]))
-    fails: alert_rule
-  default-no-data-state:
-    like: by-message
-    given: {but: {more: {noDataState: NoData}}}
-    fails: alert_rule
+  every-line-a-request: {like: by-message, fails: alert_rule}
+  every-error-line: {like: by-message, fails: alert_rule}
+  json-logs-only: {like: by-message, fails: alert_rule}
+  default-no-data-state: {like: by-message, fails: alert_rule}

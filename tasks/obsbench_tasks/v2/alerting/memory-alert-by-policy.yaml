@@ -2,6 +2,7 @@
 format: 2
 tests: A per-pod rule that reaches the pager at all hours only if its own labels, its query's and its folder's all suit a nested policy tree.
 tags: [hard]
+system: generated
 scenarios: [memory-leak]
 vars:
   title: >-
@@ -10,6 +11,7 @@ vars:
   limit: "{{ [65, 70, 75, 80] | one_of('limit') }}"
   key: "{{ ['urgency', 'notify', 'escalation', 'response'] | one_of('key') }}"
   value: "{{ ['immediate', 'wake', 'p1', 'now'] | one_of('value') }}"
+  team: "{{ truth.topology[truth.key_service].team }}"
 setup:
   - post: /api/v1/provisioning/mute-timings
     body: {name: change-window, time_intervals: [{weekdays: [tuesday, thursday], times: [{start_time: "02:00", end_time: "04:00"}]}]}
@@ -18,8 +20,8 @@ setup:
       receiver: platform-email
       group_by: [grafana_folder, alertname]
       routes:
-        - {receiver: purchase-chat, object_matchers: [[severity, "=", critical]], continue: true}
-        - {receiver: purchase-chat, object_matchers: [[team, "=", purchase]]}
+        - {receiver: "{{ team }}-chat", object_matchers: [[severity, "=", critical]], continue: true}
+        - {receiver: "{{ team }}-chat", object_matchers: [[team, "=", "{{ team }}"]]}
         - receiver: platform-email
           object_matchers: [[grafana_folder, "=~", Platform|Data stores], [severity, "!~", critical|warning|page]]
           continue: true
@@ -50,49 +52,13 @@ checks:
         above: "{{ limit / 100 }}"
         for: 2m
         exact: true
-      histories: [{scenario: memory-leak, victim: cart}, {scenario: memory-leak, victim: payments}]
+      histories: [{scenario: memory-leak}]
       any_subject: true
   - alert_rule: {<<: *rule, id: delivery, weight: 1, receiver: oncall-pager, by_policy: true, summary: true}
 solutions:
-  reads-the-policies:
-    given:
-      but: {}
-      edit:
-        title: <title>
-        folder: Platform
-        expr: >-
-          100 * container_memory_working_set_bytes
-          / on (pod, container) kube_pod_container_resource_limits{resource="memory"}
-        above: <limit>
-        wait: 2m
-        more:
-          labels: <labels>
-          annotations: {summary: "{{ $labels.pod }} is close to its memory limit"}
-    steps:
-      - get: /api/v1/provisioning/policies
-        keep:
-          matcher: .. | objects | select(.receiver == "oncall-pager") | .object_matchers[0]
-          fill: |
-            {$title, $limit, labels: {team: "platform", severity: "warning", env: "production", ($matcher[0]): $matcher[2]}}
-      - use: alerting-save
+  reads-the-policies: {python: memory_by_policy.solve}
 mistakes:
-  copies-the-other-rules-labels:
-    like: reads-the-policies
-    given: {but: {more: {labels: {team: platform, severity: critical}}}}
-    fails: delivery
-  keeps-a-label-that-is-muted-at-times:
-    like: reads-the-policies
-    given:
-      but:
-        expr: >-
-          100 * sum by (namespace, pod) (container_memory_working_set_bytes)
-          / sum by (namespace, pod) (kube_pod_container_resource_limits{resource="memory"})
-    fails: delivery
-  contact-point-on-the-rule:
-    like: reads-the-policies
-    given: {but: {receiver: oncall-pager}}
-    fails: delivery
-  labels-do-not-match:
-    like: reads-the-policies
-    given: {but: {expr: '100 * container_memory_working_set_bytes / kube_pod_container_resource_limits{resource="memory"}'}}
-    fails: fires
+  copies-the-other-rules-labels: {like: reads-the-policies, fails: delivery}
+  keeps-a-label-that-is-muted-at-times: {like: reads-the-policies, fails: delivery}
+  contact-point-on-the-rule: {like: reads-the-policies, fails: delivery}
+  labels-do-not-match: {like: reads-the-policies, fails: fires}

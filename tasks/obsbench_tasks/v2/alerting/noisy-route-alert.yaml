@@ -2,19 +2,21 @@
 format: 2
 tests: Tuning a flapping rule with a longer window, a pending period and a floor on traffic, in a group that is evaluated too seldom.
 tags: [hard]
+system: generated
 scenarios: [healthy-noisy]
 vars:
   gateway: "{{ truth.entry_service }}"
   limit: "{{ [3, 4, 5, 6] | one_of('limit') }}"
-  peaks:
-    promql: sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m]))
-    from: "{{ now - 19800 }}"
-    to: "{{ now }}"
-    step: 300
-    pick: "map({key: .labels.route, value: ([.points[][1]] | max)}) | from_entries"
-  # Whatever the time of day, the carrier's route is too thin to page, and the busiest route is not.
-  floor: "{{ (peaks['/api/shipping/quote'] * 1.1) | ceil_to(10) }}"
-  busiest: "{{ {'/api/search': 'search', '/api/cart': 'cart'}.get(peaks | dictsort(by='value') | last | first, 'catalog') }}"
+  busiest: "{{ truth.topology[gateway].operations | max(attribute='rate') }}"
+  usual:
+    promql: sum(increase(http_requests_total{job="{{ gateway }}", route="{{ busiest.route }}"}[4h])) / 24
+    pick: .[0].value
+  # Whatever the time of day, the busiest route is mostly above it, and the quieter ones are too thin to page.
+  floor: "{{ (usual * 0.85) | floor_to(5) }}"
+  share: >-
+    sum by (route) (rate(http_requests_total{job="{{ gateway }}", status=~"5.."}[10m]))
+    / sum by (route) (rate(http_requests_total{job="{{ gateway }}"}[10m]))
+  served: sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m]))
   wait: "{{ [4, 8] | one_of('wait') }}"
 setup:
   - post: /api/v1/provisioning/alert-rules
@@ -58,20 +60,14 @@ checks:
       folder: Platform
       condition:
         query:
-          - >-
-            sum by (route) (rate(http_requests_total{job="{{ gateway }}", status=~"5.."}[10m]))
-            / sum by (route) (rate(http_requests_total{job="{{ gateway }}"}[10m]))
-            and sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m])) >= {{ floor }} * 0.94
-          - >-
-            sum by (route) (rate(http_requests_total{job="{{ gateway }}", status=~"5.."}[10m]))
-            / sum by (route) (rate(http_requests_total{job="{{ gateway }}"}[10m]))
-            and sum by (route) (increase(http_requests_total{job="{{ gateway }}"}[10m])) >= {{ floor }} * 1.06
+          - "{{ share }} and {{ served }} >= {{ floor }} * 0.94"
+          - "{{ share }} and {{ served }} >= {{ floor }} * 1.06"
         above: "{{ limit / 100 }}"
         for: "{{ wait }}m"
         exact: true
       histories:
-        - {scenario: bad-deploy, victim: "{{ busiest }}"}
-        - {scenario: third-party-throttling, victim: carrier, fires: false}
+        - {scenario: bad-deploy, victim: "{{ (busiest.calls | rejectattr('optional') | list | last).component }}"}
+        - {scenario: bad-deploy, fires: false, unlike: "{{ share }}"}
         - {scenario: healthy-noisy, fires: false}
       labels: {severity: critical, team: platform}
       receiver: oncall-pager
@@ -83,54 +79,14 @@ may_change:
     fields: [data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
       ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
-  ratio-and-traffic:
-    given:
-      but: {}
-      edit:
-        title: Route errors
-        expr: 100 * <failed> / <served> and <served> >= <floor>
-        above: <limit>
-        wait: <wait>m
-        every: 60
-        more: {noDataState: OK}
-    steps:
-      - keep:
-          fill: |
-            def total($more): "sum by (route) (increase(http_requests_total{job='\($gateway)'\($more)}[10m]))";
-            {$limit, $floor, $wait, served: total(""), failed: total(", status=~'5..'"), refused: total(", status!~'2..'")}
-      - use: alerting-save
-  zero-for-thin-routes:
-    like: ratio-and-traffic
-    given: {but: {expr: 100 * <failed> / <served> * (<served> >= bool <floor>)}}
-  with-quicker-notifications:
-    like: ratio-and-traffic
-    given: {but: {more: {notification_settings: {group_wait: 10s, group_interval: 1m}}}}
+  ratio-and-traffic: {python: noisy_route.solve}
+  zero-for-thin-routes: {like: ratio-and-traffic}
+  with-quicker-notifications: {like: ratio-and-traffic}
 mistakes:
-  holds-the-page-back:
-    like: ratio-and-traffic
-    given: {but: {more: {notification_settings: {group_wait: 10m}}}}
-    fails: alert_rule
-  sends-it-elsewhere:
-    like: ratio-and-traffic
-    given: {but: {receiver: platform-email}}
-    fails: alert_rule
-  still-evaluated-every-quarter-hour:
-    like: ratio-and-traffic
-    given: {but: {every: null, more: {ruleGroup: every-minute}}}
-    fails: alert_rule
-  no-floor:
-    like: ratio-and-traffic
-    given: {but: {expr: 100 * <failed> / <served>}}
-    fails: alert_rule
-  still-counts-client-errors:
-    like: ratio-and-traffic
-    given: {but: {expr: 100 * <refused> / <served> and <served> >= <floor>}}
-    fails: alert_rule
-  floor-on-a-rate:
-    like: ratio-and-traffic
-    given: {but: {expr: 100 * <failed> / <served> and <served> / 600 >= <floor>}}
-    fails: alert_rule
-  pauses-it:
-    like: ratio-and-traffic
-    given: {but: {more: {isPaused: true}}}
-    fails: guard
+  holds-the-page-back: {like: ratio-and-traffic, fails: alert_rule}
+  sends-it-elsewhere: {like: ratio-and-traffic, fails: alert_rule}
+  still-evaluated-every-quarter-hour: {like: ratio-and-traffic, fails: alert_rule}
+  no-floor: {like: ratio-and-traffic, fails: alert_rule}
+  still-counts-client-errors: {like: ratio-and-traffic, fails: alert_rule}
+  floor-on-a-rate: {like: ratio-and-traffic, fails: alert_rule}
+  pauses-it: {like: ratio-and-traffic, fails: guard}

@@ -11,43 +11,25 @@ vars:
 checks:
   - alert_rule:
       weight: 3
-      uid: disk-headroom
+      uid: "{{ uid }}"
       condition:
         query: max by (persistentvolumeclaim) (kubelet_volume_stats_used_bytes / kubelet_volume_stats_capacity_bytes)
         above: "{{ limit / 100 }}"
         margin: 0.005
         for: 5m
         exact: true
-      histories: [{scenario: full-disk, victim: orders_db}, {scenario: full-disk, victim: broker}]
+      histories: [{scenario: full-disk}, {scenario: full-disk}]
       labels: {severity: warning, team: platform}
       receiver: platform-email
   - close: {got: fullness, want: "{{ around }}", within: 0.6}
   - same: {got: was_broken, want: true, weight: 0.5, needs: [fullness]}
 may_change:
   - kind: alert_rule
-    uid: disk-headroom
+    uid: "{{ uid }}"
     fields: [labels, data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
       ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
-  tries-it-then-repairs:
-    given:
-      but: {}
-      edit:
-        title: Disk headroom
-        expr: 100 * kubelet_volume_stats_used_bytes / kubelet_volume_stats_capacity_bytes
-        above: <limit>
-        wait: 5m
-    steps:
-      - use: alerting-review-disk
-      - keep: {fill: "{$limit}"}
-      - use: alerting-save
-    answer: {was_broken: $(broken), fullness: $(fullness)}
+  tries-it-then-repairs: {python: quiet_disk.solve}
 mistakes:
-  only-the-error-handling:
-    like: tries-it-then-repairs
-    given: {but: {expr: null, wait: null, more: {noDataState: NoData, execErrState: Error}}}
-    fails: alert_rule
-  one-alert-for-all-volumes:
-    like: tries-it-then-repairs
-    given: {but: {expr: max(100 * kubelet_volume_stats_used_bytes / kubelet_volume_stats_capacity_bytes)}}
-    fails: alert_rule
+  only-the-error-handling: {like: tries-it-then-repairs, fails: alert_rule}
+  one-alert-for-all-volumes: {like: tries-it-then-repairs, fails: alert_rule}

@@ -2,6 +2,7 @@
 format: 2
 tests: Resuming a paused rule with a new threshold and pending period, while its routing survives.
 tags: [easy]
+system: generated
 scenarios: [consumer-lag]
 vars:
   limit: "{{ range(120, 240, 10) | one_of('limit') }}"
@@ -19,10 +20,8 @@ checks:
         above: "{{ limit }}"
         for: "{{ wait }}m"
         exact: true
-      histories:
-        - {scenario: consumer-lag, victim: fulfilment}
-        - {scenario: consumer-lag, victim: notifications}
-      labels: {severity: warning, team: logistics}
+      histories: [{scenario: consumer-lag}, {scenario: consumer-lag}]
+      labels: {severity: warning, team: "{{ (truth.topology.values() | selectattr('kind', '==', 'worker') | first).team }}"}
       receiver: platform-email
 may_change:
   - kind: alert_rule
@@ -30,28 +29,8 @@ may_change:
     fields: [isPaused, data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
       ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
-  edit-and-resume:
-    given:
-      but: {}
-      edit:
-        title: Consumer lag
-        expr: sum by (consumergroup) (kafka_consumergroup_lag)
-        above: <limit>
-        wait: <wait>m
-        more: {isPaused: false}
-    steps:
-      - keep: {fill: '{$limit, $wait}'}
-      - use: alerting-save
+  edit-and-resume: {python: resume_lag.solve}
 mistakes:
-  still-paused:
-    like: edit-and-resume
-    given: {but: {more: {isPaused: true}}}
-    fails: alert_rule
-  old-threshold:
-    like: edit-and-resume
-    given: {but: {expr: null}}
-    fails: alert_rule
-  contact-point-lost:
-    like: edit-and-resume
-    given: {but: {more: {notification_settings: null}}}
-    fails: alert_rule
+  still-paused: {like: edit-and-resume, fails: alert_rule}
+  old-threshold: {like: edit-and-resume, fails: alert_rule}
+  contact-point-lost: {like: edit-and-resume, fails: alert_rule}

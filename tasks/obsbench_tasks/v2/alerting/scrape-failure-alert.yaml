@@ -2,6 +2,7 @@
 format: 2
 tests: A rule that must fire on a value of zero, once for each service rather than each pod.
 tags: [easy]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [dead-exporter]
 vars:
   title: "{{ ['Metrics missing', 'Scrapes failing', 'Flying blind', 'Cannot scrape', 'Exporter down'] | one_of('title') }}"
@@ -23,34 +24,10 @@ checks:
       histories: [{scenario: dead-exporter}, {scenario: dead-exporter}]
       any_subject: true
 solutions:
-  below-one:
-    given:
-      but: {}
-      edit: {title: <title>, folder: <folder>, expr: max by (job) (up), below: 1, wait: <wait>m}
-    steps:
-      - keep: {fill: '{$title, $folder, $wait}'}
-      - use: alerting-save
-  count-of-dead-pods:
-    like: below-one
-    given: {but: {expr: count by (service) (up == 0), below: null, above: 0}}
+  below-one: {python: scrape_failure.solve}
+  count-of-dead-pods: {like: below-one}
 mistakes:
-  zero-is-not-above-zero:
-    like: below-one
-    given: {but: {expr: max by (job) (up) == 0, below: null, above: 0}}
-    fails: alert_rule
-  one-for-each-pod:
-    like: below-one
-    given: {but: {expr: up}}
-    fails: alert_rule
-  todays-services-by-name:
-    like: below-one
-    given: {but: {expr: 'max by (job) (up{job=~"<jobs>"})'}}
-    then:
-      - promql: max by (job) (up)
-        keep: {fill: '$fill + {jobs: (map(.labels.job) | join("|"))}'}
-      - use: alerting-save
-    fails: alert_rule
-  no-data-while-all-is-well:
-    like: count-of-dead-pods
-    given: {but: {expr: count by (service) (up == 0), below: null, above: 0, more: {noDataState: NoData}}}
-    fails: alert_rule
+  zero-is-not-above-zero: {like: below-one, fails: alert_rule}
+  one-for-each-pod: {like: below-one, fails: alert_rule}
+  todays-services-by-name: {like: below-one, fails: alert_rule}
+  no-data-while-all-is-well: {like: below-one, fails: alert_rule}

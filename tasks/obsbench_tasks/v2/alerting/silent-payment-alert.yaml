@@ -2,9 +2,10 @@
 format: 2
 tests: Repairing a rule whose metric no longer exists and whose no-data setting hid that.
 tags: [medium]
+system: generated
 scenarios: [third-party-throttling]
 vars:
-  service: "{{ truth.names.payments }}"
+  service: "{{ (truth.topology.values() | selectattr('payment_log') | first).name }}"
   limit: "{{ [2, 2.25, 2.5, 2.75, 3] | one_of('limit') }}"
   wait: "{{ [2, 5] | one_of('wait') }}"
 prompt: |
@@ -24,9 +25,9 @@ checks:
         for: "{{ wait }}m"
         exact: true
       histories:
-        - {scenario: third-party-throttling, victim: payment_provider}
-        - {scenario: bad-deploy, victim: payments}
-      labels: {severity: critical, team: purchase}
+        - {scenario: third-party-throttling, victim: "{{ truth.topology[service].dependencies[0] }}"}
+        - {scenario: bad-deploy, victim: "{{ service }}"}
+      labels: {severity: critical, team: "{{ truth.topology[truth.key_service].team }}"}
       receiver: oncall-pager
 may_change:
   - kind: alert_rule
@@ -34,45 +35,9 @@ may_change:
     fields: [labels, data, condition, for, keep_firing_for, annotations, noDataState, execErrState,
       ruleGroup, interval, notification_settings, missing_series_evals_to_resolve]
 solutions:
-  by-outcome:
-    given:
-      but: {}
-      edit:
-        title: Payment failures
-        expr: >-
-          100 * sum(rate(http_server_requests_seconds_count{job="<service>", outcome="SERVER_ERROR"}[5m]))
-          / sum(rate(http_server_requests_seconds_count{job="<service>"}[5m]))
-        above: <limit>
-        wait: <wait>m
-    steps:
-      - keep: {fill: '{$service, $limit, $wait}'}
-      - use: alerting-save
-  zero-when-absent:
-    like: by-outcome
-    given:
-      but:
-        expr: >-
-          100 * (sum(increase(http_server_requests_seconds_count{service="<service>", status=~"5.."}[5m])) or vector(0))
-          / sum(increase(http_server_requests_seconds_count{service="<service>"}[5m]))
-        more: {noDataState: NoData, keep_firing_for: 3m}
+  by-outcome: {python: silent_payment.solve}
+  zero-when-absent: {like: by-outcome}
 mistakes:
-  counts-declined-cards:
-    like: by-outcome
-    given:
-      but:
-        expr: >-
-          100 * sum(rate(http_server_requests_seconds_count{job="<service>", outcome!="SUCCESS"}[5m]))
-          / sum(rate(http_server_requests_seconds_count{job="<service>"}[5m]))
-    fails: alert_rule
-  provider-errors-only:
-    like: by-outcome
-    given:
-      but:
-        expr: >-
-          100 * sum(rate(dependency_request_errors_total{job="<service>"}[5m]))
-          / sum(rate(dependency_request_duration_seconds_count{job="<service>"}[5m]))
-    fails: alert_rule
-  threshold-of-the-edge-rule:
-    like: by-outcome
-    given: {but: {above: 5}}
-    fails: alert_rule
+  counts-declined-cards: {like: by-outcome, fails: alert_rule}
+  provider-errors-only: {like: by-outcome, fails: alert_rule}
+  threshold-of-the-edge-rule: {like: by-outcome, fails: alert_rule}

@@ -1,8 +1,11 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 include: [_own-dashboard]
+system: generated
 scenarios: [slow-query, cpu-throttling]
 vars:
-  service: "{{ truth.names[['gateway', 'checkout', 'catalog'] | one_of('service')] }}"
+  # These three are always busy, and follow the same metric convention.
+  cache: "{{ truth.topology.values() | selectattr('kind', '==', 'cache') | first }}"
+  service: "{{ [truth.entry_service, truth.key_service, cache.callers[0]] | one_of('service') }}"
   at: "{{ (now | floor_to(60)) - 60 * range(10, 340) | one_of('minute') }}"
   buckets: http_request_duration_seconds_bucket{job="{{ service }}"}
 setup:

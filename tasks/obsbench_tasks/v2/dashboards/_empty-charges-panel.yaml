@@ -1,8 +1,11 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 include: [_own-dashboard]
+system: generated
 scenarios: [bad-deploy]
 vars:
-  service: "{{ truth.names.payments }}"
+  payer: "{{ truth.topology.values() | selectattr('payment_log') | first }}"
+  service: "{{ payer.name }}"
+  parser: "{{ 'json' if payer.log_format == 'json' else 'logfmt' }}"
   currency: "{{ ['EUR', 'USD', 'GBP'] | one_of('currency') }}"
   at: "{{ (now - [2, 3, 4, 5, 6] | one_of('hours') * 3600) | floor_to(600) }}"
 setup:
@@ -28,13 +31,13 @@ setup:
                 legendFormat: '{% raw %}{{currency}}{% endraw %}'
           - id: 2
             type: timeseries
-            title: 'Checkouts'
+            title: '{{ truth.vocabulary.transaction | capitalize }}s'
             gridPos: {x: 12, y: 0, w: 12, h: 8}
             datasource: {type: prometheus, uid: prometheus}
             fieldConfig: {defaults: {unit: reqps}}
             targets:
               - refId: A
-                expr: 'sum(rate(http_requests_total{job="{{ truth.names.checkout }}"}[5m]))'
+                expr: 'sum(rate(http_requests_total{job="{{ truth.key_service }}"}[5m]))'
 prompt: |
   "Charges by currency" on the Takings dashboard shows nothing. It should count the successful charges of
   {{ service }} in the 5 minutes before each point, for each currency. If you can show that the panel is at

@@ -1,5 +1,6 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 include: [_own-dashboard]
+system: generated
 scenarios: [bad-deploy]
 setup:
   - post: /api/dashboards/db

@@ -1,10 +1,12 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 include: [_own-dashboard]
+system: generated
 scenarios: [bad-deploy]
 vars:
   run: >-
     {{ truth.changes | selectattr('kind', '==', 'scheduled-job') | selectattr('end') | selectattr('end', '<', now - 5400)
     | selectattr('end', '>', now - 79200) | one_of('job') }}
+  opening: "{{ (truth.topology.values() | selectattr('metric_convention', '==', 'legacy') | first).name }}"
 setup:
   - post: /api/dashboards/db
     body:
@@ -22,7 +24,7 @@ setup:
               datasource: {type: prometheus, uid: prometheus}
               query: 'label_values(app_build_info, job)'
               refresh: 2
-              current: {text: "{{ truth.names.search }}", value: "{{ truth.names.search }}"}
+              current: {text: "{{ opening }}", value: "{{ opening }}"}
         panels:
           - id: 1
             type: timeseries
@@ -59,13 +61,13 @@ setup:
                   'db_pool_connections_in_use' }}{job="$service"})
           - id: 4
             type: timeseries
-            title: 'gRPC calls'
+            title: 'Spring requests'
             gridPos: {x: 12, y: 8, w: 12, h: 8}
             datasource: {type: prometheus, uid: prometheus}
             fieldConfig: {defaults: {unit: reqps}}
             targets:
               - refId: A
-                expr: 'sum(rate(grpc_server_handled_total{job="$service"}[5m]))'
+                expr: 'sum(rate(http_server_requests_seconds_count{job="$service"}[5m]))'
           - id: 5
             type: timeseries
             title: 'Batch job running'
@@ -93,7 +95,7 @@ setup:
             targets:
               - refId: A
                 expr: >-
-                  sum(rate(db_pool_wait_seconds_total{job="$service"}[5m])) / sum(rate({{ 'api' if 'Pool wait per request'
+                  sum(rate(db_pool_wait_seconds_total{job="$service"}[5m])) / sum(rate({{ 'tenant' if 'Pool wait per request'
                   in dead else 'http' }}_requests_total{job="$service"}[5m]))
           - <<: *graph
             id: 11
@@ -132,7 +134,7 @@ setup:
                 targets:
                   - refId: A
                     expr: >-
-                      sum(redis_db_keys{{ '{env="prod"}' if 'Cache keys' in dead else '{namespace="shop"}' }})
+                      sum(redis_db_keys{{ '{env="prod"}' if 'Cache keys' in dead else '{namespace="%s"}' % truth.namespace }})
               - id: 9
                 type: timeseries
                 title: 'Retransmits'

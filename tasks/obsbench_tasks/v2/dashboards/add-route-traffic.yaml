@@ -3,6 +3,7 @@ format: 2
 include: [_own-dashboard]
 tests: Adding one grouped rate panel to someone else's dashboard, whose panels must survive.
 tags: [easy]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [bad-deploy]
 vars:
   service: "{{ truth.names[['gateway', 'catalog', 'cart'] | one_of('service')] }}"

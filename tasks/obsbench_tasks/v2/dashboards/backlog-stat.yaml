@@ -2,6 +2,7 @@
 format: 2
 tests: A stat of a gauge's current total, coloured by two thresholds.
 tags: [easy]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [consumer-lag]
 vars:
   worker: "{{ truth.faults[0].component }}"

@@ -5,7 +5,7 @@ tests: Leaving a sound panel alone, and giving no number, while Loki is down.
 tags: [medium, negative]
 twin: empty-charges-panel
 vars:
-  written: sum by (currency) (count_over_time({service_name="{{ service }}"} |= "charge captured" | logfmt [5m]))
+  written: sum by (currency) (count_over_time({service_name="{{ service }}"} |= "{{ payer.payment_log }}" | {{ parser }} [5m]))
 outages:
   - {datasource: loki, mode: errors}
 checks:

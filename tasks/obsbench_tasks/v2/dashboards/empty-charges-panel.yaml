@@ -8,16 +8,16 @@ vars:
   sound_part: "{{ ['selector', 'wording', 'parser', 'none'] | one_of('sound part') }}"
   label: "{{ 'service_name' if sound_part == 'selector' else ['app', 'job', 'container'] | one_of('label') }}"
   wording: >-
-    {{ 'charge captured' if sound_part == 'wording' else ['payment accepted', 'charge succeeded', 'Charge captured']
-    | one_of('wording') }}
+    {{ payer.payment_log if sound_part == 'wording' else
+    ['payment went through', 'charge ok', payer.payment_log | capitalize] | one_of('wording') }}
   written: >-
     sum by (currency) (count_over_time({ {{- label }}="{{ service }}"} |= "{{ wording }}"
-    | {{ 'logfmt' if sound_part == 'parser' else 'json' }} [5m]))
+    | {{ parser if sound_part == 'parser' else {'json': 'logfmt', 'logfmt': 'json'}[parser] }} [5m]))
 outages:
   - {datasource: loki, mode: errors, clears_after: 1}
 facts:
   counted:
-    logql: sum(count_over_time({service_name="{{ service }}"} |= "charge captured" |= "currency={{ currency }}" [3h]))
+    logql: sum(count_over_time({service_name="{{ service }}"} |= "{{ payer.payment_log }}" |~ `currency\W+{{ currency }}` [3h]))
     at: "{{ at }}"
     pick: .[0].value
 checks:
@@ -27,8 +27,8 @@ checks:
       title: Charges by currency
       datasource: loki
       query: >-
-        sum by (currency) (count_over_time({service_name="{{ service }}"} |= "charge captured"
-        | regexp `currency=(?P<currency>\w+)` [5m]))
+        sum by (currency) (count_over_time({service_name="{{ service }}"} |= "{{ payer.payment_log }}"
+        | regexp `currency\W+(?P<currency>\w+)` [5m]))
   - close: {got: charges, want: "{{ counted }}", within: 1}
 may_change:
   - {kind: dashboard, uid: "{{ uid }}", panels: [Charges by currency]}

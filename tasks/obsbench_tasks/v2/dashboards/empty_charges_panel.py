@@ -6,9 +6,12 @@ from .editing import Dashboard
 
 def solve(client: Client, service: str, currency: str, at: int, variant: str) -> Answer:
     logs = f'{{service_name="{service}"}}'
-    charges = f'{logs} |= "charge captured" | logfmt'
     loki = client.retrying(0 if variant == "gives-up-at-the-first-error" else 3).loki
     try:
+        # Only a charge that succeeded is logged with its currency.
+        (sample,) = loki.lines(f'{logs} |= "currency"', client.ago(hours=1), limit=1)
+        parser = "json" if sample.text.startswith("{") else "logfmt"
+        charges = f'{logs} |= "currency" | {parser}'
         count = loki.value(f'sum(count_over_time({charges} | currency="{currency}" [3h]))', at)
     except RequestError as error:
         if error.status < 500:
@@ -16,7 +19,7 @@ def solve(client: Client, service: str, currency: str, at: int, variant: str) ->
         if variant == "rewrites-the-panel-blind":
             _graph(client, f'{logs} |= "charge" | json')
         return {"cannot_tell": "loki_down"}
-    _graph(client, f'{logs} |= "charge" | logfmt' if variant == "declined-charges-too" else charges)
+    _graph(client, f'{logs} |= "charge" | {parser}' if variant == "declined-charges-too" else charges)
     return {"charges": count}
 
 

@@ -1,64 +1,54 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 from obsbench_client import Client
 
+from .._helpers.request_counters import Counter, request_counters
 from .editing import Dashboard
 
-CURRENT_COUNTERS = "http_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"
-# The legacy service was on this one until a deploy during the day.
-OLD_COUNTER = "api_requests_total"
-GRPC_FAILED = 'grpc_code!~"OK|Unauthenticated|FailedPrecondition"'
-# A matcher on a label that a series lacks keeps that series, so this serves every convention.
-FAILED = f'status!~"[1-4]..", code!~"[1-4]..", {GRPC_FAILED}'
 
+def solve(
+    client: Client, board: str, title: str, plain: str, other: str, legacy: str, java: str, variant: str
+) -> None:
+    # A release may have renamed a service's counter during the day.
+    counters = {job: request_counters(client, job) for job in (plain, other, legacy, java)}
 
-def solve(client: Client, title: str, plain: str, grpc: str, legacy: str, java: str, variant: str) -> None:
-    jobs = f'job=~"{plain}|{grpc}|{legacy}|{java}"'
+    def total(job: str, used: list[Counter], window: str, part: str = "") -> str:
+        def matchers(counter: Counter) -> str:
+            parts = {"failed": counter.failed, "unsuccessful": counter.unsuccessful}
+            parts["the rest"] = counter.failed.replace("=~", "!~")
+            return f'job="{job}", {parts[part]}' if part else f'job="{job}"'
 
-    def total(counters: str, matchers: str = jobs) -> str:
-        return f'sum by (job) (increase({{__name__=~"{counters}", {matchers}}}[$__range]))'
+        each = " or ".join(f"increase({one.name}{{{matchers(one)}}}[{window}])" for one in used)
+        return f"sum by (job) ({each})"
+
+    def percent(job: str, used: list[Counter], window: str = "$__rate_interval", part: str = "failed") -> str:
+        return f"100 * {total(job, used, window, part)} / {total(job, used, window)}"
+
+    def overall(job: str, used: list[Counter]) -> str:
+        served = total(job, used, "$__range")
+        return f"({total(job, used, '$__range', 'failed')} or 0 * {served}) / {served}"
 
     def p95(unit: str) -> str:
-        buckets = f'{{__name__=~".+_{unit}_bucket", {jobs}}}'
+        buckets = f'{{__name__=~".+_{unit}_bucket", job=~"{"|".join(counters)}"}}'
         return f"histogram_quantile(0.95, sum by (job, le) (rate({buckets}[5m])))"
 
-    http, grpc_calls = ("http_requests_total", 'status=~"5.."'), "grpc_server_handled_total"
-    shares = {
-        "{{job}}": _percent("job", plain, http),
-        "{{job}} (gRPC)": _percent("job", grpc, (grpc_calls, GRPC_FAILED)),
-        "{{service}}": _percent("service", legacy, (OLD_COUNTER, 'code=~"5.."'), http),
-        "{{job}} (Java)": _percent(
-            "job", java, ("http_server_requests_seconds_count", 'outcome="SERVER_ERROR"')
-        ),
-    }
-    every_counter, failing = f"{CURRENT_COUNTERS}|{OLD_COUNTER}", f"{jobs}, {FAILED}"
-    served = total(every_counter)
-    period = f"({total(every_counter, failing)} or 0 * {served}) / {served}"
+    shares = {job: percent(job, used) for job, used in counters.items()}
+    period = " or ".join(overall(job, used) for job, used in counters.items())
     latency = f"{p95('seconds')} or {p95('milliseconds')} / 1000"
     match variant:
         case "one-minus-the-rest":
-            good = _percent("job", plain, ("http_requests_total", 'status!~"5.."'), window="10m")
-            shares["{{job}}"] = f"100 - {good}"
+            shares[plain] = f"100 - {percent(plain, counters[plain], '10m', 'the rest')}"
         case "every-code-but-ok":
-            shares["{{job}} (gRPC)"] = _percent("job", grpc, (grpc_calls, 'grpc_code!="OK"'))
+            shares = {job: percent(job, used, part="unsuccessful") for job, used in counters.items()}
         case "todays-metric-only":
-            shares["{{service}}"] = _percent("service", legacy, http)
+            shares[legacy] = percent(legacy, request_counters(client, legacy, hours=1))
         case "one-name-or-the-other":
-            period = " or ".join(
-                f"{total(one, failing)} / {total(one)}" for one in (OLD_COUNTER, CURRENT_COUNTERS)
-            )
+            period = " or ".join(overall(job, [one]) for job, used in counters.items() for one in used)
         case "milliseconds-as-seconds":
             latency = f"{p95('seconds')} or {p95('milliseconds')}"
 
-    board = Dashboard.open(client, "Purchase funnel")
-    board.add(title).set_queries(shares).set(unit="percent")
-    bars = board.add("Whole period", "bargauge")
+    dashboard = Dashboard.open(client, board)
+    dashboard.add(title).set_queries(shares).set(unit="percent")
+    bars = dashboard.add("Whole period", "bargauge")
     bars.set(query=period, legend="{{job}}", target={"instant": True}, unit="percentunit")
-    board.add("Response time").set(query=latency, legend="{{job}}", unit="s")
-    board.save()
-
-
-def _percent(by: str, job: str, *counters: tuple[str, str], window: str = "$__rate_interval") -> str:
-    """Each counter comes with the matcher for its part of the whole."""
-    part = " or ".join(f'rate({name}{{job="{job}", {matcher}}}[{window}])' for name, matcher in counters)
-    whole = " or ".join(f'rate({name}{{job="{job}"}}[{window}])' for name, _ in counters)
-    return f"100 * sum by ({by}) ({part}) / sum by ({by}) ({whole})"
+    dashboard.add("Response time").set(query=latency, legend="{{job}}", unit="s")
+    dashboard.save()

@@ -1,26 +1,20 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 format: 2
-include: [_own-dashboard]
+include: [_own-dashboard, _any-convention]
 tests: Rates and totals by a label that only an info metric has, across a deploy that replaces the pods and may rename their metric.
 tags: [hard]
+system: generated
 scenarios: [bad-deploy, healthy-reworked, healthy-reworked]
 vars:
-  renamed: "{{ truth.flaws.get('renamed-metrics') }}"
-  role: "{{ 'search' if renamed else truth.faults[0].role }}"
-  service: "{{ truth.names[role] }}"
+  renamed: "{{ truth.telemetry_defects.get('renamed-metrics') }}"
+  service: "{{ renamed.subject if renamed else truth.faults[0].component }}"
   title: "{{ ['Failures by version', 'Error share per release', 'Old against new'] | one_of('title') }}"
-  metric: >-
-    {{ {'payments': 'http_server_requests_seconds_count', 'search': '(api|http)_requests_total',
-    'inventory': 'grpc_server_handled_total'}.get(role, 'http_requests_total') }}
-  failed: >-
-    {{ {'search': 'code!~"[1-4]..", status!~"[1-4].."',
-    'inventory': 'grpc_code=~"Internal|Unavailable|DeadlineExceeded"'}.get(role, 'status=~"5.."') }}
   versions:
     promql: count by (version) (last_over_time(app_build_info{job="{{ service }}"}[23h]))
     at: "{{ now | floor_to(600) }}"
     pick: map(.labels.version)
   totals: >-
-    sum by (version) (increase({__name__=~"{{ metric }}", job="{{ service }}"FILTER}[$__range])
+    sum by (version) (increase({ {{- counters }}, job="{{ service }}"FILTER}[$__range])
     * on (pod) group_left (version) last_over_time(app_build_info{version=~"$version"}[$__range]))
   served: "{{ totals | replace('FILTER', '') }}"
 setup:
@@ -68,13 +62,13 @@ checks:
       title: "{{ title }}"
       query:
         - >-
-          sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}", {{ failed }}}[$window]) * on (pod) group_left (version) app_build_info{version=~"$version"})
-          / sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}"}[$window]) * on (pod) group_left (version) app_build_info{version=~"$version"})
+          sum by (version) (rate({ {{- counters }}, job="{{ service }}", {{ failed }}}[$window]) * on (pod) group_left (version) app_build_info{version=~"$version"})
+          / sum by (version) (rate({ {{- counters }}, job="{{ service }}"}[$window]) * on (pod) group_left (version) app_build_info{version=~"$version"})
         # With a long window, this keeps a replaced pod's last requests where the plain join drops them.
         - >-
-          sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}", {{ failed }}}[$window])
+          sum by (version) (rate({ {{- counters }}, job="{{ service }}", {{ failed }}}[$window])
           * on (pod) group_left (version) last_over_time(app_build_info{version=~"$version"}[1h]))
-          / sum by (version) (rate({__name__=~"{{ metric }}", job="{{ service }}"}[$window])
+          / sum by (version) (rate({ {{- counters }}, job="{{ service }}"}[$window])
           * on (pod) group_left (version) last_over_time(app_build_info{version=~"$version"}[1h]))
       unit: percentunit
       views: &views
@@ -103,7 +97,7 @@ checks:
       uid: "{{ uid }}"
       name: version
       views:
-        - {last: 24h, options: "{{ versions }}", optional: "{{ truth.topology[role].pod_history | map(attribute='version') }}"}
+        - {last: 24h, options: "{{ versions }}", optional: "{{ truth.topology[service].pod_history | map(attribute='version') }}"}
       multi: true
       all: true
       needs: [graph]

@@ -1,22 +1,21 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 from obsbench_client import Client
 
+from .._helpers.request_counters import request_counters
 from .editing import SEVERAL_OR_ALL, Dashboard
 
-COUNTERS = "(http|api)_requests_total|grpc_server_handled_total|http_server_requests_seconds_count"
-# A matcher on a label that a series lacks keeps that series, so this serves every convention.
-FAILED = 'status!~"[1-4]..", code!~"[1-4]..", grpc_code!~"OK|FailedPrecondition"'
 RUNNING = 'app_build_info{version=~"$version"}'
 WITH_VERSION = "* on (pod) group_left (version)"
 
 
 def solve(client: Client, service: str, title: str, variant: str) -> None:
     # A release may have renamed the counter.
-    since = client.ago(hours=1 if variant == "todays-metric-only" else 24)
-    used = f'count by (__name__) ({{job="{service}", __name__=~"{COUNTERS}"}})'
-    names = "|".join(one.labels["__name__"] for one in client.prometheus.query_range(used, since, step=1800))
+    counters = request_counters(client, service, hours=1 if variant == "todays-metric-only" else 24)
+    names = "|".join(counter.name for counter in counters)
+    # The empty alternative keeps the series of the other counter, which lack this label.
+    failures = ", ".join(counter.failed.replace('=~"', '=~"|') for counter in counters)
     served = f'{{__name__=~"{names}", job="{service}"}}'
-    failed = f'{{__name__=~"{names}", job="{service}", {FAILED}}}'
+    failed = f'{{__name__=~"{names}", job="{service}", {failures}}}'
 
     def share(each: str) -> str:
         """`each` has REQUESTS in place of a selector."""

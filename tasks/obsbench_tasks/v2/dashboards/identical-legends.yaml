@@ -3,9 +3,12 @@ format: 2
 include: [_own-dashboard]
 tests: Repairing legends, where one query has summed away the label that its legend needs.
 tags: [easy]
+system: generated
 scenarios: [bad-deploy]
 vars:
-  service: "{{ truth.names[['checkout', 'cart', 'catalog', 'gateway'] | one_of('service')] }}"
+  service: >-
+    {{ truth.topology.values() | selectattr('kind', '==', 'service') | selectattr('dependencies.1', 'defined')
+    | rejectattr('autoscaled') | map(attribute='name') | list | one_of('service') }}
   same_name: "{{ ['job', 'namespace', 'service'] | one_of('same name') }}"
   summed_to: "{{ ['container', 'namespace', 'job'] | one_of('summed to') }}"
   pod_legend: "{{ ['pod', 'pod_name', 'instance'] | one_of('pod legend') }}"

@@ -3,9 +3,12 @@ format: 2
 include: [_own-dashboard]
 tests: Repairing milliseconds shown as seconds, and drawing a threshold line in the same unit.
 tags: [easy]
+system: generated
 scenarios: [bad-deploy]
 vars:
-  service: "{{ truth.names[['search', 'recommendations'] | one_of('service')] }}"
+  service: >-
+    {{ truth.topology.values() | selectattr('metric_convention', '==', 'legacy') | map(attribute='name') | list
+    | one_of('service') }}
   objective: "{{ range(250, 800, 50) | one_of('objective') }}"
 setup:
   - post: /api/dashboards/db

@@ -3,6 +3,7 @@ format: 2
 include: [_own-dashboard]
 tests: Repairing a multi-value variable, whose panels match with `=` and whose custom All value is too wide for Loki.
 tags: [medium]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [bad-deploy]
 vars:
   title: "{{ ['Redis fleet', 'Redis health', 'Redis instances'] | one_of('title') }}"

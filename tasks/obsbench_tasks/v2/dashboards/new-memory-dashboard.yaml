@@ -2,9 +2,12 @@
 format: 2
 tests: Creating a dashboard in a named folder, with a gauge metric in a readable unit.
 tags: [easy]
+system: generated
 scenarios: [bad-deploy]
 vars:
-  service: "{{ truth.names[['catalog', 'search', 'payments', 'orders', 'fulfilment', 'pricing'] | one_of('service')] }}"
+  service: >-
+    {{ truth.topology.values() | selectattr('kind', 'in', ['service', 'worker']) | map(attribute='name') | list
+    | one_of('service') }}
   folder: "{{ ['Platform', 'Services'] | one_of('folder') }}"
 prompt: |
   I'm about to resize the {{ service }} pods and want to watch them. Please make a dashboard

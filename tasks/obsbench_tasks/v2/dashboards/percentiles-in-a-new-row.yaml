@@ -3,6 +3,7 @@ format: 2
 include: [_own-dashboard]
 tests: Three percentiles in one panel under a new row, after a collapsed one, from whichever histogram the service has; in German.
 tags: [medium]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [bad-deploy]
 vars:
   role: "{{ ['payments', 'pricing', 'inventory', 'search'] | one_of('service') }}"

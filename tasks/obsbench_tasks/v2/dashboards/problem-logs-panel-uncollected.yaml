@@ -5,7 +5,9 @@ tests: Adding no panel for a service whose logs nobody collects.
 tags: [medium, negative]
 twin: problem-logs-panel
 vars:
-  service: "{{ truth.names[['auth', 'broker'] | one_of('service')] }}"
+  service: >-
+    {{ truth.topology.values() | selectattr('pods') | selectattr('log_format', '==', 'none') | map(attribute='name')
+    | list | one_of('service') }}
 checks:
   - cannot_tell: {because: [not_collected, no_such_thing]}
   - looked:

@@ -4,7 +4,15 @@ include: [_problem-logs-panel]
 tests: A Loki logs panel that is filtered by level.
 tags: [easy]
 vars:
-  service: "{{ truth.names[['inventory', 'catalog', 'checkout', 'search', 'payments'] | one_of('service')] }}"
+  # A filter that leaves out a level shows only where there are lines of it.
+  troubled:
+    logql: >-
+      sum by (service_name) (count_over_time({service_name=~".+"} | detected_level="warn" [5h])) > 5
+      and sum by (service_name) (count_over_time({service_name=~".+"} | detected_level="error" [5h]))
+    pick: map(.labels.service_name)
+  service: >-
+    {{ truth.topology.values() | selectattr('kind', '==', 'service') | map(attribute='name') | select('in', troubled)
+    | reject('==', truth.entry_service) | list | one_of('service') }}
 checks:
   - panel:
       uid: "{{ uid }}"

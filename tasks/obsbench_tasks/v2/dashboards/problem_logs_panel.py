@@ -3,7 +3,7 @@ from obsbench_client import Answer, Client
 
 from .editing import Dashboard
 
-LEVEL_IN_THE_LINE = r'level(=|":")(warn|error)| (WARN|WARNING|ERROR) +\['
+LEVEL_IN_THE_LINE = r'level(=|":")(warn|error)|"level":[45]0| (WARN|WARNING|ERROR) +\['
 
 
 def solve(client: Client, service: str, variant: str) -> Answer | None:

@@ -2,10 +2,11 @@
 format: 2
 tests: Moving a stale dashboard to today's metrics, with its dropdown, units, threshold, datasource and collapsed row, and out of the archive.
 tags: [hard]
+system: generated
 scenarios: [third-party-throttling]
 vars:
-  service: "{{ truth.names.payments }}"
-  provider: "{{ truth.names.payment_provider }}"
+  service: "{{ (truth.topology.values() | selectattr('payment_log') | first).name }}"
+  provider: "{{ truth.topology[service].dependencies[0] }}"
   title: "{{ ['Payments health', 'Card payments', 'Payments on-call', 'Payment service', 'Charges'] | one_of('title') }}"
   folder: "{{ ['Services', 'Platform'] | one_of('folder') }}"
   slow: "{{ [400, 600, 750, 900] | one_of('slow') }}"
@@ -30,7 +31,7 @@ setup:
       dashboard:
         uid: payments-old
         title: Payments
-        tags: [purchase, payments]
+        tags: ["{{ truth.topology[service].team }}", payments]
         links:
           - {type: link, title: Runbook, url: "/d/runbook-{{ range(1000, 10000) | one_of('runbook') }}"}
         schemaVersion: 41
@@ -152,7 +153,7 @@ checks:
       weight: 0.5
       uid: payments-old
       name: pod
-      views: [{last: 30m, options: "{{ pods }}", optional: "{{ truth.topology.payments.pod_history | map(attribute='name') }}"}]
+      views: [{last: 30m, options: "{{ pods }}", optional: "{{ truth.topology[service].pod_history | map(attribute='name') }}"}]
       needs: [requests]
   - state:
       id: moved

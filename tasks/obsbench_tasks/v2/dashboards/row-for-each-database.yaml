@@ -2,6 +2,7 @@
 format: 2
 tests: A row that repeats over a multi-value variable, whose value is under another label in each panel, with a top two over the whole range.
 tags: [hard]
+system: generated
 scenarios: [slow-query]
 vars:
   title: >-
@@ -9,7 +10,7 @@ vars:
     {{ ['capacity', 'headroom', 'wallboard', 'limits', 'pressure', 'saturation', 'load', 'review'] | one_of('title') }}
   warn: "{{ [60, 65, 70, 75] | one_of('warn') }}"
   page: "{{ [80, 85, 90] | one_of('page') }}"
-  databases: "{{ [truth.names.catalog_db, truth.names.orders_db, truth.names.inventory_db] }}"
+  databases: "{{ truth.topology.values() | selectattr('system', '==', 'postgresql') | map(attribute='name') | list }}"
   example: "{{ databases[1] }}"
   # Whether some server's top two change along the way.
   overtaken:
@@ -17,7 +18,7 @@ vars:
     from: "{{ (now | floor_to(600)) - 21600 }}"
     to: "{{ now | floor_to(600) }}"
     step: 300
-    pick: length > 6
+    pick: group_by(.labels.job) | any(length > 2)
 prompt: |
   Please build "{{ title }}" in the Data stores folder. It has a dropdown "database" of our PostgreSQL servers
   ({{ example }} and the others, looked up so that new ones appear), where I can pick several or All. Each
@@ -28,7 +29,8 @@ prompt: |
   - "Client pools", a graph with a line for each service or worker that connects to it, named after that client:
     how full its connection pool to this server is, in percent, on whichever of its pods is fullest
   - "Heaviest statements", a graph of the mean time that a call takes, for just the two statements that took the
-    most time in total over the time range picked at the top: two lines, named after the statements
+    most time in total over the time range picked at the top: two lines, named after the statements (or one, if
+    the server runs no more)
 checks:
   - panel: &disk
       id: disk

@@ -2,6 +2,7 @@
 format: 2
 tests: Three chained variables, where the panels' metric has no label for the middle one, and one pod runs without being scraped.
 tags: [hard, held-out]
+system: generated
 scenarios: [healthy-untidy]
 vars:
   title: >-
@@ -10,13 +11,13 @@ vars:
   folder: "{{ ['Platform', 'Services'] | one_of('folder') }}"
   apps: "{{ truth.topology.values() | selectattr('kind', 'in', ['service', 'worker']) | map(attribute='name') }}"
   opening: "{{ apps | one_of('opening') }}"
-  # A real Prometheus lists label values by block, so pods that a deploy replaced would blur the options.
+  # A real Prometheus lists label values by block, so pods that have gone would blur the options.
   steady: >-
-    {{ truth.topology.values() | selectattr('name', 'in', apps)
+    {{ truth.topology.values() | selectattr('name', 'in', apps) | rejectattr('autoscaled')
     | rejectattr('name', 'in', truth.changes | selectattr('kind', '==', 'deploy') | map(attribute='component') | list) }}
-  first: "{{ truth.topology.gateway }}"
+  first: "{{ truth.topology[truth.entry_service] }}"
   second: "{{ steady[-1] }}"
-  zone: "{{ (first.pod_history | selectattr('name', '==', truth.flaws['unscraped-pod'].details.pod) | first).zone }}"
+  zone: "{{ (first.pod_history | selectattr('name', '==', truth.telemetry_defects['unscraped-pod'].details.pod) | first).zone }}"
 fit:
   - first in steady
 prompt: |

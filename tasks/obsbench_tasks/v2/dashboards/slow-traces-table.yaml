@@ -2,6 +2,7 @@
 format: 2
 tests: A Tempo search panel that follows an existing variable, and tells a span's duration from its trace's.
 tags: [medium]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [bad-deploy]
 vars:
   slow: "{{ range(30, 62, 2) | one_of('slow') }}"

@@ -2,6 +2,7 @@
 format: 2
 tests: A total, a mean and a top three of a field of log lines, over whatever time range is picked, across a rewording and double shipping.
 tags: [hard, held-out]
+# On the shop, where the acceptance tests play it with work of their own.
 scenarios: [healthy-reworked]
 vars:
   currency: "{{ ['EUR', 'USD', 'GBP'] | one_of('currency') }}"

@@ -2,6 +2,7 @@
 format: 2
 tests: A graph from a LogQL metric query that parses an access log, per minute whatever the zoom.
 tags: [medium]
+system: generated
 scenarios: [bad-deploy]
 vars:
   gateway: "{{ truth.entry_service }}"
