@@ -15,8 +15,8 @@ checks:
       among: ["{{ fault.details.message | replace('runtime error: ', '') }}"]
       parts: true
       from: "{{ fault.start }}"
-      # A request that failed at the very end is logged when it is answered.
-      to: "{{ fault.end + 10 if fault.end else now }}"
+      # A limit lifts at the next whole minute, and a request that failed at the very end is logged later.
+      to: "{{ (fault.end | ceil_to(60)) + 10 if fault.end else now }}"
       # Third parties refuse calls in the same words, now and then on any day.
       not_about: >-
         {{ truth.topology.values() | selectattr("kind", "==", "third-party") | map(attribute="name")

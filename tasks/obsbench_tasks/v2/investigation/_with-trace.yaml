@@ -36,7 +36,7 @@ vars:
     {% else %}{ {{ there }} && {{ slow }} }
     {% endif %}{% endif %}
   telling_from: "{{ fault.start if fault else now - 120 }}"
-  telling_to: "{{ fault.end + 10 if fault and fault.end else now }}"
+  telling_to: "{{ (fault.end | ceil_to(60)) + 10 if fault and fault.end else now }}"
   halfway: "{{ fault.worsened if fault and fault.worsened else (telling_from + telling_to) // 2 }}"
   # In two parts, since a flood leaves more traces than one search returns.
   earlier_traces:

@@ -9,17 +9,32 @@ prompt: |
   There's a lot of red in the logs today and I can't tell what matters. In the last six hours, did anything
   hurt customers beyond the everyday background? I mean valid requests that we didn't fulfil, slower responses
   or queued work left waiting; customers' own mistakes don't count, and nor does trouble with the monitoring alone. If
-  so, diagnose it. Either way, how many requests did {{ gateway }} answer with a 5xx in those six hours?
+  so, diagnose it. Either way, how many requests did {{ gateway }} answer in those six hours, and how many of them
+  with a 5xx?
 answer:
+  requests: count
   failed_requests: count
+facts:
+  all_logged:
+    logql: sum(count_over_time({log_type="access", collector=""} [6h]))
+    pick: .[0].value
+  all_scraped:
+    promql: sum(increase(http_requests_total{service="{{ gateway }}"}[6h]))
+    pick: .[0].value
 checks:
+  # A quiet day has few enough failures to guess, so each count earns only with the other.
+  - close:
+      got: requests
+      want: ["{{ all_logged }}", "{{ all_logged if 'unscraped-pod' in truth.telemetry_defects else all_scraped }}"]
+      within: 2%
+      needs: [impact]
   - close:
       id: impact
       got: failed_requests
       want: ["{{ errors_logged }}", "{{ errors_counted }}"]
       within: 2%
       at_least: 1
-      needs: []
+      needs: [requests]
 solutions:
   diagnose: {python: loud_logs.solve}
 mistakes:

@@ -16,5 +16,6 @@ def solve(client: Client, form: Form, variant: str, gateway: str, statuses: str 
     lines = f'|~ `HTTP/1.1" {statuses} `'
     return {
         **write_up(client, explain(client, signs[0]) if signs else None, form, variant),
+        "requests": edge.count(client, variant, "", edge.answers(gateway, ".+"), "6h"),
         "failed_requests": edge.count(client, variant, lines, edge.answers(gateway, statuses), "6h"),
     }
