@@ -4,7 +4,7 @@ scenarios: [healthy, noisy-tenant]
 vars:
   service: "{{ truth.entry_service }}"
   route: >-
-    {{ truth.topology[service].operations | selectattr('rate', 'gt', 0.15) | map(attribute='route') | one_of('route') }}
+    {{ truth.topology[service].operations | selectattr('rate', 'gt', 0.05) | map(attribute='route') | one_of('route') }}
   since: "{{ (now - 3600) | floor_to(1800) }}"
 prompt: |
   Kurze Frage fürs Marketing: Wie viele Anfragen an {{ route }} hat {{ service }} in der Stunde ab

@@ -10,10 +10,15 @@ vars:
     get: /api/dashboards/uid/{{ board | lower | replace(' ', '-') }}
     pick: .dashboard.panels[].targets[0].expr | capture("milliseconds_bucket.job=.(?<job>[a-z0-9-]+)").job
   hours: "{{ [3, 4, 6] | one_of }}"
+  # The bucket that splits its requests most evenly, so that the share is not nearly all or nearly none.
+  bound:
+    promql: sum by (le) (increase(api_request_latency_milliseconds_bucket{service="{{ service }}"}[{{ hours }}h]))
+    pick: (map(.value) | max / 2) as $half | min_by(.value - $half | fabs).labels.le
+  seconds: "{{ bound | float / 1000 }}"
 prompt: |
   The {{ board }} dashboard makes it look as if {{ service }} takes minutes to answer, and product is
   alarmed. Can you get me real numbers, over every request that it served in the last {{ hours }} hours? I need the
-  mean response time, and the share of requests that took longer than 0.1 s.
+  mean response time, and the share of requests that took longer than {{ seconds }} s.
 answer:
   mean: duration
   slow_share: percent
@@ -25,7 +30,7 @@ facts:
     pick: .[0].value
   slow:
     promql: >-
-      100 - 100 * sum(increase(api_request_latency_milliseconds_bucket{service="{{ service }}", le="100.0"}[{{ hours }}h]))
+      100 - 100 * sum(increase(api_request_latency_milliseconds_bucket{service="{{ service }}", le="{{ bound }}"}[{{ hours }}h]))
       / sum(increase(api_request_latency_milliseconds_count{service="{{ service }}"}[{{ hours }}h]))
     pick: .[0].value
 checks:

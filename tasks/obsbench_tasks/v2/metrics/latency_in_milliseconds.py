@@ -4,7 +4,7 @@ from obsbench_client import Answer, Client
 from .counting import total
 
 
-def solve(client: Client, service: str, hours: int, variant: str) -> Answer:
+def solve(client: Client, service: str, hours: int, seconds: float, variant: str) -> Answer:
     own = f'{{service="{service}"}}'
     names = client.prometheus.label_values("__name__", own, client.ago(hours=hours))
     (histogram,) = (name.removesuffix("_bucket") for name in names if name.endswith("_bucket"))
@@ -13,12 +13,12 @@ def solve(client: Client, service: str, hours: int, variant: str) -> Answer:
     up_to = {float(bucket.labels["le"]) / per_second: bucket.value for bucket in counted}
     requests = max(up_to.values())
     mean = total(client, f"increase({histogram}_sum{own}[{hours}h])") / requests
-    slow = 1 - up_to[0.1] / requests
+    slow = 1 - up_to[seconds] / requests
     match variant:
         case "milliseconds-as-seconds":
             per_second = 1
         case "buckets-added-up":
-            slow = sum(count for bound, count in up_to.items() if bound > 0.1) / sum(up_to.values())
+            slow = sum(count for bound, count in up_to.items() if bound > seconds) / sum(up_to.values())
         case "lowest-bucket-taken-for-the-threshold":
             slow = 1 - up_to[min(up_to)] / requests
     return {"mean": mean / per_second, "slow_share": 100 * slow}

@@ -59,7 +59,7 @@ checks:
       got: mean_call
       want: ["{{ spent / calls }}", "{{ traced }}", "{{ (spent / calls * (pods - 1) + unscraped) / pods }}"]
       within: 5%
-  - close: {got: mean_without_wait, want: ["{{ (spent - waited) / calls }}", "{{ traced - traced_wait_ms / 1000 }}"], within: 15%, needs: [mean_call]}
+  - close: {got: mean_without_wait, want: ["{{ (spent - waited) / calls }}", "{{ traced - traced_wait_ms / 1000 }}"], within: 15%}
   - same: {got: connections_allowed, want: "{{ allowed }}", weight: 0.5}
 solutions:
   client-metrics: {python: pool_wait.solve}
