@@ -30,10 +30,13 @@ def record(recorder: Recorder) -> None:
                 )
         for convention in filter(None, dict.fromkeys(conventions.values())):
             recorder.metadata = described(convention) | recorder.metadata
+            pods = [pod for pod, own in conventions.items() if own == convention]
+            # Without a method label, a route's GET and POST are one series.
+            alike: dict[tuple[str, ...], list[Operation]] = {}
             for op in system.graph.ops_of[role]:
-                _record_served(
-                    recorder, op, convention, [pod for pod, own in conventions.items() if own == convention]
-                )
+                alike.setdefault(tuple(_route_labels(op, convention, system.topic).values()), []).append(op)
+            for ops in alike.values():
+                _record_served(recorder, ops, convention, pods)
     _record_tenants(recorder)
     for component in system.components.values():
         _record_calls_to(recorder, component)
@@ -55,9 +58,14 @@ def _status_labels(convention: MetricConvention, status: int) -> Labels:
     )
 
 
-def _record_served(recorder: Recorder, op: Operation, convention: MetricConvention, pods: list[int]) -> None:
-    requests, component = recorder.requests, recorder.system.components[op.role]
-    calls, rows = requests.calls, requests.rows[op.key]
+def _record_served(
+    recorder: Recorder, ops: list[Operation], convention: MetricConvention, pods: list[int]
+) -> None:
+    """The operations are one service's, and have the same labels."""
+    requests, op = recorder.requests, ops[0]
+    calls, component = requests.calls, recorder.system.components[op.role]
+    parts = tuple(requests.rows[one.key] for one in ops)
+    rows: slice | Ints = parts[0] if len(parts) == 1 else np.r_[parts]
     route, counted = _route_labels(op, convention, recorder.system.topic), calls.reached[rows]
     if pods != recorder.fleet.of[op.role]:
         counted = counted & np.isin(calls.pod[rows], pods)
