@@ -23,7 +23,7 @@ fit:
   - ranked[0].value > 1.05 * ranked[1].value
 checks:
   - same: {got: tenant, want: "{{ ranked[0].labels.tenant }}", weight: 0.25}
-  - close: {got: lines, want: "{{ ranked[0].value }}", within: 2%, needs: [tenant]}
+  - close: {got: lines, want: "{{ ranked[0].value }}", within: 1%, needs: [tenant]}
 solutions:
   count-in-loki:
     given: {hours_short: 0}
