@@ -29,7 +29,8 @@ def learned(kind, answer):
             "tier": dice.choice("abc"),
         }
         right = answer(dice, shown, names)
-        check = Same(got="it", want=right) if kind == "label" else Close(got="it", want=right, within=1)
+        is_name = kind in ("label", "component")
+        check = Same(got="it", want=right) if is_name else Close(got="it", want=right, within=1)
         roles = {name: role for role, name in names.items()}
         examples.append(Example(shown, roles, {"it": Field(type=kind)}, {"it": right}, {"it": check}, {}))
     return sum(scores(examples)) / len(examples)
@@ -43,6 +44,7 @@ def learned(kind, answer):
         ("number", lambda dice, shown, names: 100 * ord(shown["tier"])),
         ("time", lambda dice, shown, names: shown["now"] - 5400),
         ("label", lambda dice, shown, names: names["7"]),
+        ("component", lambda dice, shown, names: names["7"]),
         ("label", lambda dice, shown, names: shown["tier"]),
     ],
 )

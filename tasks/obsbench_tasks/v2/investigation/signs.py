@@ -6,9 +6,9 @@ from dataclasses import dataclass
 # A fault often leaves the signatures of those after it as well, and not of those before it.
 MOST_SPECIFIC_FIRST = (
     "network-degradation", "expired-certificate", "dns-failure", "bad-credentials", "rate-limiting",
-    "provider-outage", "disk-full", "poison-message", "bad-instance", "code-error", "overload", "cpu-throttling",
-    "retry-storm", "memory-leak", "cache-misses", "lock-contention", "n-plus-one", "slow-query",
-    "pool-exhaustion", "slow-consumer", "slow-code", "telemetry-loss",
+    "provider-outage", "disk-full", "poison-message", "bad-instance", "code-error", "overload",
+    "cpu-throttling", "retry-storm", "memory-leak", "cache-misses", "lock-contention", "n-plus-one",
+    "slow-query", "pool-exhaustion", "slow-consumer", "slow-code", "telemetry-loss",
 )  # fmt: skip
 
 
