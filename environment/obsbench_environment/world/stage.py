@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .effects import When, Where
-from .system import role_of
+from .system import System, role_of
 from .timeline.candidates import Candidates, NoCandidate
 from .timeline.changes import ChangeLog
-from .timeline.period import HOUR, MINUTE
+from .timeline.events import Event
+from .timeline.period import HOUR, MINUTE, Period
 from .timeline.traffic import DRIFT, rhythm
 from .truth import MECHANISMS, TRIGGERS, Accepted, Decoy, Fault, SilentFailure, TelemetryDefect
 
@@ -21,8 +22,10 @@ _USUAL_HISTORY = 26 * HOUR
 class Stage(ChangeLog):
     """Its methods take and give seconds since the world's start; what it records is in epoch seconds."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(
+        self, system: System, period: Period, key: tuple[Any, ...], earlier: tuple[Event, ...]
+    ) -> None:
+        super().__init__(system, period, key, earlier)
         self.find = Candidates(self.system)
         self.faults: list[Fault] = []
         # Roles that a fault involves. Other faults and decoys keep off them, so each reads one way.

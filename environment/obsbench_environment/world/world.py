@@ -1,18 +1,15 @@
 """A world: a system, a timeline, and what follows from them, each worked out when it is first wanted."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from threading import RLock
 from typing import Any, cast
 
 from obsbench_environment.telemetry.columns import Logs, Metrics, Traces
 from obsbench_environment.telemetry.digest import digest_of
 
-from ..arrays import give_back_memory
 from ..wire import Request
 from .account import truth_of
+from .builders import builders
 from .load.load import Load
 from .requests.attempts import Requests
 from .requests.simulation import simulate
@@ -115,19 +112,10 @@ class World:
         with self._lock:
             if not (missing := [build for build in builds if build not in self._made]):
                 return
-            self._requests = self._requests or _builders().submit(simulate, self.load).result()
-            started = [_builders().submit(build, self._requests) for build in missing]
+            self._requests = self._requests or builders().submit(simulate, self.load).result()
+            many = len(self._requests.calls.root) > _MANY_CALLS
+            started = [builders().submit(build, self._requests) for build in missing]
             self._made |= {build: one.result() for build, one in zip(missing, started, strict=True)}
             if {build_metrics, build_logs, build_traces} <= self._made.keys():
                 self._requests = None
-            if self._requests is None or len(self._requests.calls.root) > _MANY_CALLS:
-                give_back_memory()
-
-
-@cache
-def _builders() -> ThreadPoolExecutor:
-    """Allocators keep what a thread has freed for that thread, so these two build every world."""
-    return ThreadPoolExecutor(2, thread_name_prefix="obsbench-world")
-
-
-os.register_at_fork(after_in_child=_builders.cache_clear)
+            builders().tidy(at_once=many)

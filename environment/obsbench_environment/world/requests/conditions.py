@@ -141,7 +141,7 @@ class Conditions:
         ends[:, ~self._of("share").any(axis=0)] = 2**_SLOT_BITS
         if (ends == ends[:, :1]).all():
             return np.searchsorted(ends[:, 0], np.arange(2**_SLOT_BITS), side="right") * self._period.ticks
-        return np.repeat(ends, self._period.step // self._period.tick, axis=1)
+        return np.asarray(np.repeat(ends, self._period.step // self._period.tick, axis=1))
 
     def _of(self, name: str) -> Table:
         return self._load.of_role(name, self._role)

@@ -1,40 +1,19 @@
 """Runs every request through the call graph, a whole history of one call at a time."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
-from ..chance import Column, Dice, Floats, Ints, Words, below, hashed, lognormal, luck, scramble, uniform
-from ..effects import ALWAYS, Block, CallEffect, ExtraCalls, Fail, Miss, RetryPolicy, Skip, Slow, Wait
+from ..chance import Column, Dice, Floats, Ints, Words, hashed, lognormal, luck, scramble, uniform
+from ..effects import RetryPolicy, Skip
 from ..load import laws
 from ..load.load import Load
 from ..system import Dependency, Failure, Operation
-from ..timeline.events import Applied
-from ..timeline.period import FOREVER
-from ..timeline.pods import ANY_POD, PodFilter
 from . import arrivals
 from .arrivals import Roots, words_of
-from .attempts import INHERITED, OK, TIMEOUT, Attempts, Batch, Messages, Requests, number
-from .conditions import Conditions, Delay
+from .attempts import INHERITED, TIMEOUT, Attempts, Batch, Messages, Requests, number
+from .conditions import Conditions
+from .influences import Influences, Running
 
 _WORK_BEFORE_CALLS = 0.6
-_WAIT_MEDIAN = np.float32(1 / laws.moments(laws.WAIT_SPREAD)[0])
-
-
-@dataclass(slots=True)
-class _Running:
-    """A batch while it is worked out. `cell` is each row's place in its component's `Conditions`."""
-
-    op: Operation
-    key: str
-    attempt: int
-    caller: "_Running | None"
-    calls: Attempts
-    words: Words
-    cell: Column
-    first_row: int = 0
 
 
 def simulate(load: Load) -> Requests:
@@ -44,20 +23,21 @@ def simulate(load: Load) -> Requests:
 class _Simulation:
     def __init__(self, load: Load) -> None:
         self._load, self._system, self._period = load, load.system, load.period
-        self._failures = {OK: 0, TIMEOUT: 1}
-        self._batches: dict[str, list[_Running]] = {key: [] for key in load.system.operations}
-        self._conditions = {role: Conditions(load, role) for role in load.system.components}
-        self._effects: dict[str, list[Applied[Any]]] = defaultdict(list)
-        for applied in load.timeline.applied(CallEffect):
-            self._effects[applied.where.target].append(applied)
+        self._batches: dict[str, list[Running]] = {key: [] for key in load.system.operations}
+        streams = list(arrivals.arrivals(load))
+        self._entering = [(op, times) for op, times, _ in streams]
+        self._influences = Influences(load, Roots.joined([roots for _, _, roots in streams]))
+
+    @property
+    def _roots(self) -> Roots:
+        return self._influences.roots
 
     def run(self) -> Requests:
-        streams = list(arrivals.arrivals(self._load))
-        self._roots, first = Roots.joined([roots for _, _, roots in streams]), 0
-        for op, times, _ in streams:
+        first = 0
+        for op, times in self._entering:
             self._enter(op, first, times)
             first += len(times)
-        del streams
+        self._entering.clear()
         messages = self._serve_workers()
         requests = self._joined(messages)
         calls, length = requests.calls, self._period.length
@@ -109,7 +89,7 @@ class _Simulation:
         added = Roots(
             identity, roots.request[source], roots.serial[source], roots.tenant[source], sampled, *about
         )
-        self._roots = Roots.joined([roots, added])
+        self._influences.roots = Roots.joined([roots, added])
         self._enter(op, len(roots.identity), np.concatenate([taken[done], tried_at]))
 
     def _enter(self, op: Operation, first_root: int, times: Floats) -> None:
@@ -121,7 +101,7 @@ class _Simulation:
     def _attempt(
         self,
         op: Operation,
-        caller: _Running | None,
+        caller: Running | None,
         parent: Column,
         root: Column,
         words: Words,
@@ -130,7 +110,7 @@ class _Simulation:
         attempt: int,
         key: str,
     ) -> Attempts:
-        count, conditions = len(root), self._conditions[op.role]
+        count, conditions = len(root), self._influences.conditions[op.role]
         cell = self._cells(op, conditions, root, words, start, key)
         own = lognormal(luck(words, key + " work"), op.spread)
         own *= conditions.own_seconds(op).take(cell, mode="wrap")
@@ -151,10 +131,10 @@ class _Simulation:
             missed=self._misses(op, words, cell, key),
             fatal=np.zeros(count, np.bool_),
         )
-        batch = _Running(op, key, attempt, caller, calls, words, cell)
+        batch = Running(op, key, attempt, caller, calls, words, cell)
         self._batches[op.key].append(batch)
-        extra = self._apply_effects(batch)
-        self._apply_load(batch, conditions)
+        extra = self._influences.apply_effects(batch)
+        self._influences.apply_load(batch, conditions)
         if op.calls or extra:
             self._call_dependencies(batch, extra)
         self._finish(calls, timeout, caller is not None)
@@ -192,113 +172,10 @@ class _Simulation:
         if is_called:
             calls.seen += np.float32(laws.NETWORK_SECONDS / 2)
             if len(late := np.flatnonzero(calls.seen > timeout)):
-                calls.result[late] = self._failures[TIMEOUT]
+                calls.result[late] = self._influences.failures[TIMEOUT]
                 np.minimum(calls.seen, timeout, out=calls.seen)
 
-    def _apply_load(self, batch: _Running, conditions: Conditions) -> None:
-        calls, caller = batch.calls, batch.caller
-        for delay in conditions.delays:
-            self._delay(batch, delay, batch.cell)
-        if caller and self._system.components[batch.op.role].is_pooled:
-            pool = self._conditions[caller.op.role].pool(batch.op.role)
-            if pool:
-                self._delay(batch, pool, caller.cell.take(calls.parent))
-        for refusal in conditions.refusals:
-            if batch.op.writes or not refusal.only_writes:
-                draws = uniform(luck(batch.words, f"{batch.key} {refusal.failure.kind}"))
-                rows = np.flatnonzero(draws < refusal.share.take(batch.cell))
-                if refusal.unreached_after is None:
-                    calls.outcome[rows] = self._failure_id(refusal.failure)
-                else:
-                    self._block(calls, rows, refusal.failure, refusal.unreached_after)
-
-    def _delay(self, batch: _Running, delay: Delay, cell: Column) -> None:
-        calls, key = batch.calls, f"{batch.key} {delay.name}"
-        rows = np.flatnonzero(uniform(luck(batch.words, key)) < delay.share.take(cell))
-        size = lognormal(luck(batch.words[rows], key + " size"), laws.WAIT_SPREAD) * _WAIT_MEDIAN
-        seconds = delay.seconds.take(cell[rows]) * size
-        if delay.gives_up is None:
-            calls.took[rows] += seconds
-        elif batch.caller:
-            calls.wait[rows] += seconds
-            self._block(calls, rows[seconds > delay.patience], delay.gives_up, delay.patience)
-        else:
-            # Nobody but the server itself times a user's request, so its wait for a thread shows there.
-            calls.took[rows] += np.minimum(seconds, delay.patience)
-            calls.outcome[rows[seconds > delay.patience]] = self._failure_id(delay.gives_up)
-
-    def _block(self, calls: Attempts, rows: Ints, failure: Failure, seconds: float) -> None:
-        calls.result[rows] = self._failure_id(failure)
-        calls.reached[rows] = False
-        if seconds:
-            calls.wait[rows] = seconds
-
-    def _apply_effects(self, batch: _Running) -> list[tuple[Dependency, Ints, str]]:
-        """Gives the calls that effects add, each with the rows that make it and its key."""
-        calls, extra = batch.calls, []
-        for applied in self._effects_on(batch.op, batch.caller):
-            effect = applied.effect
-            if isinstance(effect, RetryPolicy | Skip | Miss):
-                continue
-            key, share = f"{batch.key} {applied.key}", effect.share * applied.exposed
-            draws = luck(batch.words, key)
-            rows = np.flatnonzero(draws < below(share))
-            if not len(rows):
-                continue
-            rows, strength = self._narrowed(applied, batch, rows)
-            if isinstance(effect, Slow | Wait):
-                size = lognormal(luck(batch.words[rows], key + " size"), laws.DELAY_SPREAD)
-                (calls.took if isinstance(effect, Slow) else calls.wait)[rows] += (
-                    effect.seconds * strength * size
-                )
-                continue
-            if isinstance(strength, np.ndarray):
-                rows = rows[uniform(draws[rows]) < share * strength]
-            if isinstance(effect, Fail):
-                calls.outcome[rows] = self._failure_id(effect.failure)
-            elif isinstance(effect, Block):
-                self._block(calls, rows, effect.failure, effect.seconds)
-            elif isinstance(effect, ExtraCalls):
-                times = effect.times * (0.6 + 0.8 * uniform(luck(batch.words[rows], key + " times"))) - 0.5
-                counts = range(int(effect.times * 1.4) + 1)
-                extra += [(Dependency(effect.op), rows[times > n], f"{applied.key} {n}") for n in counts]
-        return extra
-
-    def _effects_on(self, op: Operation, caller: _Running | None) -> list[Applied[Any]]:
-        effects = self._effects[op.role] + self._effects[op.key]
-        return [one for one in effects if one.where.caller in ("", caller.op.role if caller else "")]
-
-    def _narrowed(self, applied: Applied[Any], batch: _Running, rows: Ints) -> tuple[Ints, Floats | float]:
-        """The rows that are exposed, and the effect's strength on each."""
-        where, calls, roots, system = applied.where, batch.calls, self._roots, self._system
-        constant = applied.effect.when == ALWAYS and applied.start <= 0 and applied.end == FOREVER
-        if not constant:
-            rows = rows[calls.start[rows] >= applied.start]
-        if applied.pods != ANY_POD:
-            rows = rows[self._among(batch.op.role, applied.pods)[calls.pod[rows]]]
-        if applied.calling_pods != ANY_POD and batch.caller:
-            calling = self._among(batch.caller.op.role, applied.calling_pods)
-            rows = rows[calling[batch.caller.calls.pod[calls.parent[rows]]]]
-        if applied.tenants is not None:
-            rows = rows[self._of_tenants(applied.tenants, calls.root[rows])]
-        if where.partition is not None:
-            rows = rows[roots.partition[calls.root[rows]] == where.partition]
-        if where.client:
-            theirs = np.array([client == where.client for client in system.vocabulary.clients])
-            rows = rows[theirs[number(roots, calls.root[rows], "client", self._load)]]
-        return rows, 1.0 if constant else applied.strength(calls.start[rows])
-
-    def _of_tenants(self, tenants: tuple[str, ...], roots: Column) -> Column:
-        return np.array([tenant in tenants for tenant in self._system.tenants]).take(
-            self._roots.tenant[roots]
-        )
-
-    def _among(self, role: str, wanted: PodFilter) -> Column:
-        chosen = np.zeros(len(self._load.fleet.pods), np.bool_)
-        chosen[self._load.fleet.matching(role, wanted)] = True
-        return chosen
-
-    def _call_dependencies(self, batch: _Running, extra: list[tuple[Dependency, Ints, str]]) -> None:
+    def _call_dependencies(self, batch: Running, extra: list[tuple[Dependency, Ints, str]]) -> None:
         calls = batch.calls
         after = calls.took * np.float32(1 - _WORK_BEFORE_CALLS)
         began = calls.start + calls.wait
@@ -314,13 +191,15 @@ class _Simulation:
         calls.took = (clock - began).astype(np.float32) + after
 
     def _call(
-        self, batch: _Running, call: Dependency, rows: Ints, clock: Floats, missed: Column, key: str
+        self, batch: Running, call: Dependency, rows: Ints, clock: Floats, missed: Column, key: str
     ) -> None:
         """Makes one call with its retries, moving `clock` on and failing the callers that it fails."""
         caller, target = batch.calls, self._system.operations[call.op]
-        effects = self._effects_on(target, batch)
+        effects = self._influences.effects_on(target, batch)
         for skip in (one for one in effects if isinstance(one.effect, Skip)):
-            share = skip.effect.share * skip.exposed * self._on_callers(skip, batch, rows, clock[rows])
+            share = (
+                skip.effect.share * skip.exposed * self._influences.on_callers(skip, batch, rows, clock[rows])
+            )
             rows = rows[uniform(luck(batch.words[rows], f"{key} {skip.key}")) >= share]
         attempt = 0
         while len(rows):
@@ -328,7 +207,7 @@ class _Simulation:
             timeout: float | Column = call.timeout
             retries: int | Column = call.retries
             for policy in (one for one in effects if isinstance(one.effect, RetryPolicy)):
-                applies = self._on_callers(policy, batch, rows, start) > 0
+                applies = self._influences.on_callers(policy, batch, rows, start) > 0
                 timeout = np.where(applies, policy.effect.timeout, timeout).astype(np.float32)
                 retries = np.where(applies, policy.effect.retries, retries)
             about = (rows.astype(np.int32), caller.root.take(rows), batch.words.take(rows))
@@ -339,7 +218,7 @@ class _Simulation:
             failed = np.flatnonzero(made.result > 0)
             if not len(failed):
                 return
-            failures, result = list(self._failures), made.result[failed]
+            failures, result = list(self._influences.failures), made.result[failed]
             again = np.array([failure.is_retried for failure in failures])[result]
             again &= (retries[failed] if isinstance(retries, np.ndarray) else retries) > attempt
             if not call.optional:
@@ -348,19 +227,12 @@ class _Simulation:
                     inherited = Failure(
                         self._passed_on(failures[one].status, batch.op, target), INHERITED, ""
                     )
-                    caller.outcome[rows[failed[~again & (result == one)]]] = self._failure_id(inherited)
+                    caller.outcome[rows[failed[~again & (result == one)]]] = self._influences.failure_id(
+                        inherited
+                    )
             rows = rows[failed[again]]
             clock[rows] += laws.BACKOFF_SECONDS
             attempt += 1
-
-    def _on_callers(self, applied: Applied[Any], batch: _Running, rows: Ints, times: Floats) -> Floats:
-        """An effect's strength on the calls that these rows are about to make."""
-        strength = applied.strength(times)
-        if applied.calling_pods != ANY_POD:
-            strength *= self._among(batch.op.role, applied.calling_pods)[batch.calls.pod[rows]]
-        if applied.tenants is not None:
-            strength *= self._of_tenants(applied.tenants, batch.calls.root[rows])
-        return strength
 
     def _passed_on(self, status: int, caller: Operation, target: Operation) -> int:
         """The status that a caller answers with when a call fails it. A user's own mistake passes through."""
@@ -368,9 +240,6 @@ class _Simulation:
         if status < 500 and status != 429 and not refused:
             return status
         return 504 if status == 504 else 502 if caller.role == self._system.entry else 500
-
-    def _failure_id(self, failure: Failure) -> int:
-        return self._failures.setdefault(failure, len(self._failures))
 
     def _joined(self, messages: Messages) -> Requests:
         index = {key: number for number, key in enumerate(self._system.operations)}
@@ -394,4 +263,6 @@ class _Simulation:
         if publish := self._system.graph.publish:
             messages.row[:] += rows[publish.key].start
         calls = Attempts.joined([one.calls for one in running])
-        return Requests(self._load, self._roots, calls, rows, batches, list(self._failures), messages)
+        return Requests(
+            self._load, self._roots, calls, rows, batches, list(self._influences.failures), messages
+        )
