@@ -125,3 +125,15 @@ def test_other_bad_worlds_are_refused():
             1,
             system=replace(world.system, operations={**world.system.operations, looping.key: looping}),
         )
+
+
+def test_methods_that_share_a_route_are_one_series_where_no_label_tells_them_apart():
+    seen = Observed("generated/healthy", 6)
+    service = next(
+        one
+        for one in seen.truth.topology.values()
+        if one.metrics and not one.metrics["method_label"]
+        if len({op.route for op in one.operations}) < len(one.operations)
+    )
+    (served,) = seen.promql(f'sum(rate({service.metrics["counter"]}{{service="{service.name}"}}[24h]))')
+    assert served == pytest.approx(sum(op.rate for op in service.operations), rel=0.15)

@@ -64,8 +64,10 @@ def _record_served(
     """The operations are one service's, and have the same labels."""
     requests, op = recorder.requests, ops[0]
     calls, component = requests.calls, recorder.system.components[op.role]
-    parts = tuple(requests.rows[one.key] for one in ops)
-    rows: slice | Ints = parts[0] if len(parts) == 1 else np.r_[parts]
+    parts = [requests.rows[one.key] for one in ops]
+    rows: slice | Ints = parts[0]
+    if len(parts) > 1:
+        rows = np.concatenate([np.arange(part.start, part.stop) for part in parts])
     route, counted = _route_labels(op, convention, recorder.system.topic), calls.reached[rows]
     if pods != recorder.fleet.of[op.role]:
         counted = counted & np.isin(calls.pod[rows], pods)
