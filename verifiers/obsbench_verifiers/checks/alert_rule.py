@@ -11,7 +11,14 @@ from obsbench_environment.grafana.alerting import Evaluation, Instance
 from obsbench_environment.grafana.bodies import as_object, as_text
 from obsbench_environment.grafana.query.model import EXPRESSION_UIDS
 from obsbench_environment.grafana.times import duration_seconds, prometheus_duration, rfc3339
-from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Course, Subject, subject_of
+from obsbench_verifiers.checks.alerts.condition import (
+    EARLY_MINUTES,
+    MINUTE,
+    Condition,
+    Course,
+    Subject,
+    subject_of,
+)
 from obsbench_verifiers.checks.alerts.histories import History, Wanted, histories
 from obsbench_verifiers.checks.alerts.routing import USUAL_GROUP_WAIT, group_wait, receivers
 from obsbench_verifiers.checks.alerts.rules import Rule, RuleSet
@@ -113,9 +120,16 @@ class AlertRule(Check):
                 where = f"at {rfc3339(time)} in {history.key[0]}, draw {history.key[1]}"
                 raise Wrong(f"{wrong.got} ({where})", wrong.why) from None
             examples |= firing
+        self._require_interval(interval)
         self._require_design(case, rules, history, evaluations, minutes)
         for subject, instance in examples.items():
             self._require_delivery(case, rule, subject, instance.labels)
+
+    def _require_interval(self, interval: int) -> None:
+        """A fault may happen to begin just before an evaluation, and the next one need not."""
+        if interval > self.condition.delay + EARLY_MINUTES * MINUTE:
+            late = f"it may be at most {prometheus_duration(self.condition.delay)} late"
+            raise Wrong(f"a rule that is evaluated every {prometheus_duration(interval)}", late)
 
     def _require_design(
         self, case: Case, rules: RuleSet, history: History, evaluations: Sequence[Evaluation], minutes: range

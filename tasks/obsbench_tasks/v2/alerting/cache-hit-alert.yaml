@@ -4,7 +4,11 @@ include: [_cache-hit-alert]
 tests: A rule on a ratio that falls, for one named instance among several that export the same metrics.
 tags: [medium]
 vars:
-  role: "{{ ['catalog_cache', 'price_cache'] | one_of('cache') }}"
+  # A cache with fewer reads never has a stampede.
+  busy: >-
+    {{ [truth.topology.catalog_cache, truth.topology.price_cache] | selectattr('operations.0.rate', '>', 0.121)
+    | map(attribute='role') | list }}
+  role: "{{ busy | one_of('cache') }}"
   store: "{{ truth.names[role] }}"
 checks:
   - alert_rule:
@@ -18,11 +22,11 @@ checks:
         for: "{{ wait }}m"
         exact: true
       histories:
-        - {scenario: cache-stampede, victim: catalog_cache, fires: "{{ role == 'catalog_cache' }}"}
-        - {scenario: cache-stampede, victim: price_cache, fires: "{{ role == 'price_cache' }}"}
+        - {scenario: cache-stampede, victim: "{{ role }}"}
+        - {scenario: cache-stampede, fires: false}
 solutions:
   hit-ratio: {python: cache_hit.solve}
   miss-ratio: {like: hit-ratio}
 mistakes:
-  every-cache: {like: hit-ratio, fails: alert_rule}
+  every-cache: {like: hit-ratio, when: busy | length > 1, fails: alert_rule}
   counters-without-a-rate: {like: hit-ratio, fails: alert_rule}

@@ -6,8 +6,9 @@ system: generated
 scenarios: [memory-leak]
 vars:
   title: >-
-    {{ ['Pod near memory limit', 'Pod memory high', 'OOM risk', 'Memory headroom low', 'Pod short of memory',
-    'Memory pressure'] | one_of('title') }}
+    {{ ['Pod', 'Container', 'Workload', 'Replica', 'Kubernetes pod'] | one_of('subject') }}
+    {{ ['near memory limit', 'memory high', 'OOM risk', 'memory headroom low', 'short of memory', 'memory pressure']
+    | one_of('title') }}
   limit: "{{ [65, 70, 75, 80] | one_of('limit') }}"
   key: "{{ ['urgency', 'notify', 'escalation', 'response'] | one_of('key') }}"
   value: "{{ ['immediate', 'wake', 'p1', 'now'] | one_of('value') }}"
