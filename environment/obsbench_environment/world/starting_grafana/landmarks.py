@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from ..system import Component, System
-from ..system.conventions import LEGACY
 from ..system.parts import Vocabulary
 from ..timeline.candidates import Candidates
 
@@ -23,7 +22,7 @@ class Landmarks:
     @classmethod
     def of(cls, system: System, scrape_seconds: int) -> "Landmarks":
         find, components = Candidates(system), system.components
-        lookup = next(role for role in find.services() if components[role].convention is LEGACY)
+        lookup = find.in_milliseconds()[0]
         roles = (
             system.entry,
             find.key_operation().role,

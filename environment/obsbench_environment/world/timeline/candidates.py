@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..system import Component, Dependency, Failure, Operation, System, role_of
+from ..system.conventions import LEGACY
 
 # With fewer requests a second, a 5-minute rate is mostly noise.
 _BUSY = 0.12
@@ -118,6 +119,11 @@ class Candidates:
         """The operation that takes the key route's payment, and logs each one."""
         found = [op for op in self._system.operations.values() if self._of(op.role).payment_log]
         return self._some(found, "a service that takes payments")[0]
+
+    def in_milliseconds(self) -> list[str]:
+        """Services, however quiet, that follow the legacy convention."""
+        legacy = (role for role, one in self._system.components.items() if one.convention is LEGACY)
+        return self._some([role for role in legacy if self._is_observed(role, True)], "a legacy service")
 
     def publication(self) -> Link:
         links = self.links(lambda link: self._of(link.called).kind == "queue", "a busy call to a queue")
