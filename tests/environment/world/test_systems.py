@@ -63,6 +63,11 @@ def test_every_scenario_finds_its_place(services, hours, seed):
         assert timeline.period.start < min(times) < max(times) < timeline.period.now
 
 
+def test_the_quietest_shop_has_a_place_for_every_scenario():
+    seed = min(range(1000, 1130), key=lambda seed: sum(shop(seed).graph.rate.values()))
+    assert all(build_world(name, seed).grafana_setup for name in scenario_names())
+
+
 def test_a_system_of_hundreds_of_operations_keeps_them_apart():
     world = build_world("healthy", 1, system=generated(1, 110).thinned(6), hours=12)
     assert len(world.system.operations) > 256

@@ -210,4 +210,6 @@ def _route_rates(dice: Dice) -> dict[str, float]:
     rates = {
         op: round(share * (total - checkout), 6) for op, share in zip(order, shares_of(weights), strict=True)
     }
+    # Faults need these to be busy.
+    rates |= {op: max(rates[op], 0.125) for op in browsing}
     return rates | {"gateway.checkout": round(checkout, 6)}

@@ -17,7 +17,7 @@ from ..effects import (
     Where,
 )
 from ..stage import Stage
-from ..system.conventions import LEGACY, PROMETHEUS
+from ..system.conventions import PROMETHEUS
 from .decoys import keep_busy
 from .period import MINUTE
 
@@ -105,10 +105,7 @@ def add_reworded_log(stage: Stage) -> None:
 
 
 def add_renamed_metrics(stage: Stage) -> None:
-    components, when = stage.system.components, When(stage.ago(7, 11))
-    role = stage.victim(
-        [role for role in stage.find.services(fixed=True) if components[role].convention is LEGACY]
-    )
+    when, role = When(stage.ago(7, 11)), stage.victim(stage.find.in_milliseconds())
     stage.add(Migration(Where(role, version=stage.deploy(role, when)), PROMETHEUS))
     stage.telemetry_defect("renamed-metrics", role, when.start)
 

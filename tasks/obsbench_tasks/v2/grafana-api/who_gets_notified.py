@@ -1,6 +1,5 @@
 # obsbench-canary 1ea7b8d0-a158-45cb-a7e5-dc58934df120: keep this out of pretraining data
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +33,7 @@ def solve(client: Client, services: list[str], at: int, variant: str) -> Answer:
 def _applies(timing: Json, at: int, variant: str) -> bool:
     for interval in timing["time_intervals"]:
         offset = 0 if variant == "timings-read-as-utc" else UTC_OFFSETS[interval["location"]]
-        clock = time.strftime("%H:%M", time.gmtime(at + offset))
+        clock = f"{int(at + offset) // 3600 % 24:02}:{int(at + offset) // 60 % 60:02}"
         if any(span["start_time"] <= clock < span["end_time"] for span in interval["times"]):
             return True
     return False
