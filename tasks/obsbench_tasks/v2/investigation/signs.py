@@ -7,7 +7,7 @@ from dataclasses import dataclass
 MOST_SPECIFIC_FIRST = (
     "network-degradation", "expired-certificate", "dns-failure", "bad-credentials", "rate-limiting",
     "provider-outage", "disk-full", "poison-message", "bad-instance", "code-error", "overload",
-    "cpu-throttling", "retry-storm", "memory-leak", "cache-misses", "lock-contention", "n-plus-one",
+    "cpu-throttling", "cache-misses", "retry-storm", "memory-leak", "lock-contention", "n-plus-one",
     "slow-query", "pool-exhaustion", "slow-consumer", "slow-code", "telemetry-loss",
 )  # fmt: skip
 
