@@ -12,6 +12,8 @@ _RATE = "[$__rate_interval]"
 _NOTES = """\
 ## What we collect
 - Metrics count every request, and are scraped every {seconds} s. Libraries differ in names and units.
+- A request also sets off work in the background, which no request metric, span or statement counter shows. \
+So a few more requests a second can fill a CPU or a connection pool.
 - Traces are a sample of 1 request in 8, decided at the edge.
 - Logs hold every warning and error, the whole access log of {entry}, and every charge of {payer}. \
 Other services log a successful request only when its trace is sampled.
