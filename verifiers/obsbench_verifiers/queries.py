@@ -60,7 +60,7 @@ def _store_window(datasource: str, path: str, params: dict[str, str], now: float
         return time, time
     if datasource == "loki" or TEMPO_METRICS_PATH.fullmatch(path):
         end = _time(params.get("end"), now)
-        return _time(params.get("start"), min(end, now) - _seconds(params.get("since") or USUAL_SINCE)), end
+        return _time(params.get("start"), min(end, now) - seconds_in(params.get("since") or USUAL_SINCE)), end
     return _time(params.get("start"), -math.inf), _time(params.get("end"), math.inf)
 
 
@@ -91,11 +91,11 @@ def _datasource_of(query: Any) -> str:
 
 def _query(datasource: str, text: str, reads_data: bool, start: float, end: float) -> Query:
     reach = math.inf if re.search(r"@\s*\d", text) else STALENESS_SECONDS  # PromQL's `@ TIME`
-    reach += sum(map(_seconds, LOOKS_BACK.findall(text)))
+    reach += sum(map(seconds_in, LOOKS_BACK.findall(text)))
     return Query(datasource, text, reads_data, start - reach, end)
 
 
-def _seconds(duration: str) -> float:
+def seconds_in(duration: str) -> float:
     """`1d12h`, bare seconds as in PromQL, or `1.5h` as in LogQL's offset."""
     for parse in (parse_api_duration, parse_go_duration):
         with suppress(ValueError):

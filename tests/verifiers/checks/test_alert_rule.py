@@ -4,7 +4,9 @@ import pytest
 
 from obsbench_environment.wire import Request
 from obsbench_language.errors import TaskError
+from obsbench_verifiers.checks.alerts.offsets import brought_forward, lag_of
 from obsbench_verifiers.checks.alerts.routing import receivers
+from obsbench_verifiers.checks.alerts.rules import RuleSet
 from obsbench_verifiers.checks.alerts.terms import terms_of
 from obsbench_verifiers.checks.alerts.thinning import thinned
 from tests.verifiers.checks.saving import graded, mangled, name_of
@@ -74,6 +76,68 @@ def test_a_threshold_is_found_wherever_it_is_written(form):
     assert result.passed, result.sentence
     assert "must be 100" in check(*form(106)).why
     assert not check(*form(94)).passed
+
+
+def behind(saved, seconds):
+    query, *rest = saved["data"]
+    return saved | {"data": [query | {"relativeTimeRange": {"from": 600, "to": seconds}}, *rest]}
+
+
+LATE = LAG.replace("_lag)", "_lag offset 30s)")
+LAGGING = {
+    "its time range": lambda limit: [behind(rule(LAG, limit), 30)],
+    "an offset": lambda limit: [rule(LATE, limit)],
+    "an offset before math": lambda limit: [math(f"$A / 2 > {limit / 2}", A=LATE)],
+    "a recorded offset": lambda limit: [recording("lag", LATE), rule("lag", limit)],
+}
+
+
+@pytest.mark.parametrize("form", LAGGING.values(), ids=LAGGING)
+def test_a_rule_that_waits_for_late_data_is_held_to_the_same_threshold(form):
+    condition = {"query": LAG, "above": 100, "for": "5m", "delay": "3m"}
+    result = check(*form(100), condition=condition | {"exact": True})
+    assert result.passed, result.sentence
+    assert "must be 100" in check(*form(106), condition=condition).why
+
+
+@pytest.mark.parametrize(
+    ("written", "without"),
+    [
+        ("rate(a[5m] OFFSET 1m) / rate(b[5m] offset 60s)", "rate(a[5m] ) / rate(b[5m] )"),
+        ("a offset 30s - a offset 5m30s", "a  - a offset 300000ms"),
+        ("a - a offset 5m", None),
+        ('rate({a="b"} |= "offset 30s" [5m]) # offset 10s', None),
+    ],
+)
+def test_only_a_short_offset_is_taken_for_a_lag(written, without):
+    assert brought_forward(written, lag_of(RuleSet(rule(written)))) == (without or written)
+
+
+@pytest.mark.parametrize(("interval", "passes"), [(180, True), (240, False)])
+def test_a_rule_that_is_on_time_only_by_luck_fails(interval, passes):
+    # No minute is sure to need an alert until the lag is three times the threshold, so any interval is on time.
+    condition = {"query": [LAG, f"{LAG} / 3"], "above": 100, "for": "5m"}
+    saved = rule(**{"for": "12m"})
+    group = {"title": "mine", "folderUid": "data", "interval": interval, "rules": [saved]}
+    save = Request.with_json("PUT", "/api/v1/provisioning/folder/data/rule-groups/mine", group)
+    result = graded("alert_rule", {"title": "Lag", "condition": condition, "histories": HISTORIES}, save)
+    assert (result.passed, "evaluated every 4m" in result.got) == (passes, not passes), result.sentence
+
+
+def test_a_near_miss_differs_by_alerting_on_a_subject_that_the_condition_filters_out():
+    other = f'sum by (consumergroup) (kafka_consumergroup_lag{{consumergroup="{name_of("fulfilment")}"}})'
+    condition = {"query": other, "above": 100, "for": "5m"}
+    due = {"scenario": "consumer-lag", "victim": "fulfilment"}
+
+    def with_near_miss(saved, unlike):
+        return check(
+            saved, condition=condition, histories=[due, HISTORIES[0] | {"fires": False, "unlike": unlike}]
+        )
+
+    assert with_near_miss(rule(other), LAG).passed
+    assert not with_near_miss(rule(LAG), LAG).passed
+    with pytest.raises(TaskError, match="no unseen history"):
+        with_near_miss(rule(other), other)
 
 
 def test_a_list_of_every_subject_fails_where_later_ones_must_be_covered():

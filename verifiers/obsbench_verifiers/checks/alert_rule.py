@@ -34,7 +34,7 @@ REPLAYED_SECONDS = 330 * MINUTE
 class AlertRule(Check):
     """Names an existing rule by `uid`, or a new one by its title."""
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     uid: str | None = None
     title: str = ""

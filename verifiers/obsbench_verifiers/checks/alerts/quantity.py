@@ -10,6 +10,7 @@ from obsbench_environment.grafana.alerting import Evaluation
 from obsbench_environment.grafana.bodies import Json
 from obsbench_environment.wire import Handler
 from obsbench_verifiers.checks.alerts.condition import MINUTE, Condition, Flags, Subject, subject_of
+from obsbench_verifiers.checks.alerts.offsets import brought_forward
 from obsbench_verifiers.checks.alerts.rules import Rule, RuleSet, is_math, reads, text_of, with_text
 from obsbench_verifiers.checks.alerts.terms import Term, terms_of
 
@@ -46,6 +47,8 @@ class Search:
     subjects: Sequence[Subject]
     readings: Floats
     minutes: range
+    # The seconds to take off each `offset` in the queries.
+    lag: float = 0
     # The values of every term and node that was run.
     seen: list[Floats] = field(default_factory=list)
     # The subjects that any of those had a value for.
@@ -102,6 +105,7 @@ class Search:
     def _run(self, rule: Rule) -> list[Evaluation]:
         data = [_without_lag(node) for node in rule["data"]]
         variant = RuleSet({**rule, "data": data, "interval": MINUTE}, self.rules.recordings)
+        variant = variant.rewritten(lambda _, node: brought_forward(text_of(node), self.lag))
         return variant.replay(self.grafana, self.minutes[0], self.minutes[-1])
 
     def _values(self, evaluations: Sequence[Evaluation], ref_id: str) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 MAX_DEPTH = 30
 
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
+STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
 _LABELS = r"\s*+\([^()]*+\)"
 _MODIFIERS = rf"(?:\s*+(?:bool\b|(?:on|ignoring){_LABELS}|group_(?:left|right)\b(?:{_LABELS})?))*+"
 _TOKEN = re.compile(
@@ -17,8 +17,8 @@ _TOKEN = re.compile(
     rf"|(?P<logic>(?:&&|\|\||(?:or|and|unless)\b){_MODIFIERS})"
     rf"|(?P<comparison>(?:[=!<>]=|[<>]){_MODIFIERS})|(?P<sum>[-+]{_MODIFIERS})"
     rf"|(?P<subquery>\[[^\]:]*+:[^\]]*+\])|(?P<range>\[[^\]]*+\])"
-    rf"|(?P<constant>[0-9.]++(?:e[-+]?[0-9]++)?|{_STRING}|[*/%^])"
-    rf"|(?P<other>(?:by|without){_LABELS}|\$?\{{(?:{_STRING}|[^}}])*+\}}|[\w:$]++|.)",
+    rf"|(?P<constant>[0-9.]++(?:e[-+]?[0-9]++)?|{STRING}|[*/%^])"
+    rf"|(?P<other>(?:by|without){_LABELS}|\$?\{{(?:{STRING}|[^}}])*+\}}|[\w:$]++|.)",
     re.DOTALL | re.IGNORECASE,
 )
 _LEVELS = ("comma", "logic", "comparison", "sum")

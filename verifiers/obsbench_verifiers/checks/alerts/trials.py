@@ -1,7 +1,7 @@
 """Short replays of a changed rule, for what no history shows: where its threshold is, and whom it watches."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from obsbench_verifiers.checks.alerts.condition import (
     is_count,
     subject_of,
 )
+from obsbench_verifiers.checks.alerts.offsets import lag_of
 from obsbench_verifiers.checks.alerts.quantity import FEWEST_VALUES, MOST_TERMS, Search, held_at
 from obsbench_verifiers.checks.alerts.rules import RuleSet, text_of
 from obsbench_verifiers.checks.base import quote
@@ -56,12 +57,18 @@ class Incident:
         condition, readings = self.condition, self.courses[self.subject].readings[:, span]
         if not condition.band or len(set(readings[np.isfinite(readings)])) < FEWEST_VALUES:
             return
-        search = Search(
-            self.rules, self.grafana, condition, self.subject, self.subjects, readings, self.minutes[span]
-        )
-        if not (places := search.places()):
+        minutes = self.minutes[span]
+        # As it is written first, since a short offset may be part of the quantity, as in `x - x offset 1m`.
+        searches = [
+            Search(self.rules, self.grafana, condition, self.subject, self.subjects, readings, minutes, lag)
+            for lag in sorted({0, lag_of(self.rules)})
+        ]
+        for search in searches:
+            if places := search.places():
+                break
+        else:
             if condition.exact:
-                self._require_likeness(search)
+                self._require_likeness(searches)
             return
         if len(search.seen) < MOST_TERMS:
             self._require_everyone(search.covered, span)
@@ -76,14 +83,14 @@ class Incident:
         if not self._fires(held_at(self.rules, places, loud)):
             raise Wrong(f"no alert at a steady {loud:.4g}", wanted)
 
-    def _require_likeness(self, search: Search) -> None:
+    def _require_likeness(self, searches: Sequence[Search]) -> None:
         """With neither the quantity nor its threshold, a rule may still be another way to say the same."""
-        limit, close = self.condition.threshold, search.comes_close()
+        limit, close = self.condition.threshold, any(search.comes_close() for search in searches)
         if not close and self._states([limit]):
             got = quote([text for text in self.rules.texts() if text])
             raise Wrong(f"the queries {got}", f"they do not come to {quote(self.condition.query[0])}")
         # Of a share, the rest may be compared. Of a count, `>= 7` says what `> 6` does.
-        if close and not self._states([limit, 1 - limit, *[limit + 1] * is_count(search.readings)]):
+        if close and not self._states([limit, 1 - limit, *[limit + 1] * is_count(searches[0].readings)]):
             raise Wrong("a comparison with another number", f"its threshold must be {limit:g}")
 
     def _require_everyone(self, covered: Collection[Subject | None], span: slice) -> None:
