@@ -1,6 +1,9 @@
 import pytest
 
+from obsbench_environment.stack import Stack, world_stores
+from obsbench_environment.wire import Request
 from obsbench_environment.world import build_world
+from obsbench_language.calls import PROXY
 from obsbench_verifiers.form import Field, form_text
 
 
@@ -16,6 +19,38 @@ def test_a_host_or_a_pod_counts_as_its_component(truth):
         hosts = (part.host, f"{part.host}:8080", f"https://{part.host}/")
         pods = (spelling for pod in part.pod_history for spelling in (pod.name, f"pod/{pod.name}"))
         assert {field.read(spelling) for spelling in (*names, *hosts, *pods)} == {field.read(part.name)}
+
+
+@pytest.mark.parametrize("scenario", ["healthy", "generated/healthy"])
+def test_a_label_that_singles_out_a_component_counts_as_it(scenario):
+    world = build_world(scenario, 21)
+    truth, field = world.truth, Field(type="component", aliases=world.truth.aliases)
+    owners = {
+        "instance": ("up", "job"),
+        "datname": ("pg_stat_database_numbackends", "job"),
+        "grpc_service": ("grpc_server_handled_total", "job"),
+        "topic": ("kafka_topic_partition_current_offset", "job"),
+    }
+    with Stack(world_stores(scenario, 21, 0), world.grafana_setup) as stack:
+
+        def series(metric):
+            found = stack.admin(Request.get(f"{PROXY}/prometheus/api/v1/series", {"match[]": metric}))
+            assert found.json()["data"]
+            return found.json()["data"]
+
+        for label, (metric, owner) in owners.items():
+            for one in series(metric):
+                meant = one[label] if one[label] in truth.suspects else one[owner]
+                assert field.read(one[label]) == field.read(meant)
+        for one in series("kubelet_volume_stats_used_bytes"):
+            claim = one["persistentvolumeclaim"]
+            assert field.read(f"pvc/{claim}") == field.read(claim.removeprefix("data-"))
+    entry = truth.entry_service
+    assert (
+        field.read(f"{truth.namespace}/{entry}")
+        == field.read(f"{entry}.{truth.namespace}")
+        == field.read(entry)
+    )
 
 
 def test_any_other_name_is_read_and_is_no_component(truth):

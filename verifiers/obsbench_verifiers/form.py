@@ -50,7 +50,9 @@ REMARK = re.compile(r" \((?![^()]*\bor\b)[^()]*\)$", re.IGNORECASE)
 TAKE_REMARKS = (*QUANTITIES, "choice", "component", "boolean", "version", "trace_id")
 TAKE_COMMAS = ("label", "component", "route", "version", "choice", "trace_id")
 # What an address has around its host, and what Kubernetes puts before a name, as in `pod/cart-0`.
-AROUND_A_NAME = re.compile(r"^[a-z]+://|^(pod|service|svc|deployment)/|(\.cluster\.local)?(:\d+)?/?$")
+AROUND_A_NAME = re.compile(
+    r"^[a-z]+://|^(pod|service|svc|deployment|statefulset|pvc)/|(\.cluster\.local)?(:\d+)?/?$"
+)
 
 
 class Field(BaseModel):

@@ -1,5 +1,6 @@
 """Writes down the truth of a world. What it says of causes comes from running the load without each."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from .effects import ScrapeGap
@@ -45,7 +46,8 @@ def truth_of(load: Load) -> Truth:
     suspects = {one.name: one.kind for one in system.components.values()} | dict.fromkeys(
         system.zones, "zone"
     )
-    addresses = {system.address(role): name for role, name in names.items()}
+    # A `datname` may be a service's name as well.
+    spellings = {spelling: names[role] for spelling, role in _spellings(load) if spelling not in suspects}
     # The job that holds the locks, or the tenant that sends the flood.
     stand_ins = {
         name: fault.component for fault in faults for name in fault.accepted.component if name not in suspects
@@ -79,8 +81,29 @@ def truth_of(load: Load) -> Truth:
         telemetry_defects={defect.kind: defect for defect in timeline.records(TelemetryDefect)},
         silent_failures=lasting(SilentFailure),
         suspects=dict(sorted(suspects.items())),
-        aliases=owner | addresses | stand_ins,
+        aliases=owner | spellings | stand_ins,
     )
+
+
+def _spellings(load: Load) -> Iterator[tuple[str, str]]:
+    """What else the telemetry, or Kubernetes, calls each role."""
+    system = load.system
+    for role, component in system.components.items():
+        yield system.address(role), role
+        if component.kind != "third-party":
+            yield f"{component.name}.{system.namespace}", role
+            yield f"{system.namespace}/{component.name}", role
+        if component.is_pooled:
+            yield component.dataset, role
+        if component.is_grpc:
+            yield from ((op.method, role) for op in system.graph.ops_of[role])
+        if component.kind == "queue":
+            yield system.topic, role
+    for pod in load.fleet.pods:
+        if system.components[pod.role].has_metrics:
+            yield pod.address, pod.role
+        if system.components[pod.role].device:
+            yield f"data-{pod.name}", pod.role
 
 
 def _gaps(load: Load) -> list[Gap]:
