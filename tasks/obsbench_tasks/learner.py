@@ -35,7 +35,7 @@ class Example:
     """An instance without its world. `idle` says which checks pass when nothing is done."""
 
     shown: Mapping[str, Any]
-    # What is alike across seeds under other names: each component's role, each tenant's and zone's rank.
+    # What is alike across seeds under other names: each component's place, each tenant's and zone's rank.
     roles: Mapping[str, str]
     form: Form
     answer: Mapping[str, Any]
@@ -51,7 +51,7 @@ class Example:
         checks = applicable_checks(rubric, with_facts(rubric, solved.replay(None)))
         return cls(
             instance.shown,
-            {name: role for role, name in truth["names"].items()} | ranked,
+            places_in(truth["topology"]) | ranked,
             rubric.form,
             json.loads(solved.claim.answer_file or "{}"),
             {name: one.check for name, one in checks.items()},
@@ -74,6 +74,16 @@ class Example:
             if (right[check.got] if isinstance(check, Same | Close) else self.idle[name])
         }
         return share_of(self.checks, earning(self.checks, passed))
+
+
+def places_in(topology: Mapping[str, Any]) -> dict[str, str]:
+    """Such as `worker 2`. A generated system's roles are its names, but its landmarks come in one order."""
+    places, counts = {}, Counter[str]()
+    for part in topology.values():
+        sort = part["system"] if part["kind"] == "database" else part["kind"]
+        counts[sort] += 1
+        places[part["name"]] = f"{sort} {counts[sort]}"
+    return places
 
 
 type Guess = Callable[[Example], Any]

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from obsbench.checking import prove_all
+from obsbench_environment.world import build_world
 from obsbench_tasks.catalog import select
-from obsbench_tasks.learner import Example, scores
+from obsbench_tasks.learner import Example, places_in, scores
 from obsbench_tasks.proof import LEARNER, is_more_than_luck
 from obsbench_verifiers.checks.close import Close
 from obsbench_verifiers.checks.same import Same
@@ -62,6 +63,22 @@ def test_the_learner_finds_a_fixed_size_or_victim_and_what_follows_from_the_prom
 )
 def test_the_learner_never_sees_the_answer_that_it_is_scored_on(kind, answer):
     assert learned(kind, answer) < 0.05
+
+
+def test_a_landmark_has_the_same_place_on_every_generated_system():
+    def landmarks(seed):
+        truth = build_world("generated/healthy", seed).truth.as_data()
+        parts, places = truth["topology"], places_in(truth["topology"])
+        payer = next(part for part in parts.values() if part["payment_log"])
+        worker = next(part for part in parts.values() if part["kind"] == "worker")
+        names = (truth["entry_service"], truth["key_service"], payer["name"], worker["name"])
+        assert len(set(places.values())) == len(parts)
+        return tuple(
+            places[name]
+            for name in (*names, *payer["dependencies"], *sorted(worker["dependencies"], key=places.get))
+        )
+
+    assert len({landmarks(seed) for seed in range(4)}) == 1
 
 
 def test_luck_seldom_refuses_a_task_at_the_bound_and_a_guessable_task_is_refused():
