@@ -23,7 +23,7 @@ vars:
 prompt: |
   Only the edge has an error alert, so we never know which service to blame. Create a single rule
   "{{ title }}" in the Services folder that covers every one of our own services that serves requests, HTTP or
-  gRPC, the edge included, and no database, cache, broker or third party. It fires for a service when more than
+  gRPC, the edge included, and no database, Redis, Kafka or third party. It fires for a service when more than
   {{ limit }}% of its requests in the last 5 minutes failed on its side (the caller's mistakes are not failures),
   and that has held for {{ wait }} minutes. Go by the service's own metrics. If they show no requests at all for
   those 5 minutes, whatever the reason and even if it lasts for hours, go by its callers' metrics instead: the share

@@ -25,7 +25,7 @@ prompt: |
   come from the data:
 
   - "service": one at a time, opening on {{ opening }}. All of our own services and workers, but no
-    databases, caches or brokers.
+    databases, Redis or Kafka.
   - "zone": several or All. Only the zones in which that service has pods.
   - "pod": several or All. Only that service's pods in the selected zones.
 

@@ -17,7 +17,7 @@ vars:
 prompt: |
   Game day: we are about to drain {{ zone }}, with autoscaling off and no rescheduling. Assume that each
   service or worker goes on using the CPU that it averaged over the last 10 minutes, spread evenly over its
-  pods in the other zones. Leave out the databases, caches and the message broker. Which one ends up
+  pods in the other zones. Leave out the databases, Redis and Kafka. Which one ends up
   highest against its CPU limit, and at what percentage of it? Over 100 is possible.
 answer:
   service: {type: component, aliases: "{{ truth.aliases }}"}
