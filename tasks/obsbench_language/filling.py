@@ -77,7 +77,8 @@ def _with_remedy(error: TaskError, names: Mapping[str, Any]) -> TaskError:
     if not isinstance(error, MissingValue):
         return TaskError(f"{message}. {REMEDY}")
     if unknown := re.match(r"'(\w+)' is undefined", message):  # no other draw would define it
-        return TaskError(f"{message}. Define it earlier, under `vars` or `facts`. {hint(unknown[1], names)}")
+        where = "Define it earlier, under `vars`, or under `facts` if only `facts`, `fit` and `checks` use it"
+        return TaskError(f"{message}. {where}. {hint(unknown[1], names)}")
     if (absent := re.match(r"'dict object' has no attribute '(\w+)'", message)) and (
         near := difflib.get_close_matches(absent[1], set(_keys_in(names)), n=1, cutoff=0.8)
     ) not in ([], [absent[1]]):
