@@ -1,5 +1,6 @@
 """Harm that shows in no 5xx ratio or mean, and that sets off no incident."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -127,7 +128,8 @@ def add_masked_release(stage: Stage, *, slower: bool) -> None:
     when = When(stage.ago(2.5, 5))
     shift = when.start + dice.integer(-6 * MINUTE, 6 * MINUTE)
     bulk = When(max(HOUR, shift - dice.integer(9 * HOUR, 14 * HOUR)), shift) if slower else When(shift)
-    added = dice.around(0.06, 0.4) * slower
+    # Short delays are measured to within an amount and long ones to within a share, so no guess is favoured.
+    added = round(dice.between(math.sqrt(0.06), math.sqrt(0.4)) ** 2, 6) * slower
     with stage.event("background", "slow-tenant"):
         stage.add(Slow(Where(op.key, tenant=tenant), ALWAYS, dice.between(0.5, 0.7) + 4 * added))
     stage.surge(Traffic(route.key, bulk, tenant, dice.between(0.16, 0.2)), incidental=True)

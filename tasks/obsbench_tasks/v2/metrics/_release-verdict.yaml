@@ -30,8 +30,14 @@ checks:
       within: 5%
       at_least: 10
   - same: {got: bad, want: "{{ release.details.added_seconds > 0.03 }}", weight: 0.5}
+  # Counting the requests shows nothing of a delay. Metrics, lines and spans each have their own words for one.
+  - looked:
+      id: read-latency
+      about: [duration, latency, responseTime, UnixNano, unwrap, "rt=", "rt>", "rt<", "rt >", "rt <", '"rt"']
+      from: "{{ at }}"
 solutions:
   tenant-by-tenant: {python: release_verdict.solve}
 mistakes:
   the-routes-mean-before-and-after: {like: tenant-by-tenant, fails: added_ms}
   every-route-counted: {like: tenant-by-tenant, fails: requests}
+  delay-guessed: {python: release_verdict.guess, fails: read-latency}

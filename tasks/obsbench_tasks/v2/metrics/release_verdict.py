@@ -27,3 +27,9 @@ def solve(client: Client, gateway: str, route: str, at: int, variant: str) -> An
             own = f'{{service="{gateway}"}}'
     requests = total(client, f"increase(http_requests_total{own}[{client.now - at}s])")
     return {"added_ms": round(1000 * added), "bad": added > 0.03, "requests": round(requests)}
+
+
+def guess(client: Client, gateway: str, route: str, at: int) -> Answer:
+    """Right about every sound release, without reading a latency."""
+    counted = f'increase(http_requests_total{{service="{gateway}", route="{route}"}}[{client.now - at}s])'
+    return {"added_ms": 0, "bad": False, "requests": round(total(client, counted))}
