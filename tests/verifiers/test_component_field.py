@@ -1,6 +1,7 @@
 import pytest
 
-from obsbench_environment.stack import Stack, world_stores
+from obsbench_environment.stack.embedded import world_stores
+from obsbench_environment.stack.stack import Stack
 from obsbench_environment.wire import Request
 from obsbench_environment.world import build_world
 from obsbench_language.calls import PROXY
