@@ -10,10 +10,13 @@ vars:
     get: /api/dashboards/uid/{{ board | lower | replace(' ', '-') }}
     pick: .dashboard.panels[].targets[0].expr | capture("milliseconds_bucket.job=.(?<job>[a-z0-9-]+)").job
   hours: "{{ [3, 4, 6] | one_of }}"
-  # The bucket that splits its requests most evenly, so that the share is not nearly all or nearly none.
+  # The bucket that splits its requests most evenly, so that the share is not nearly all or nearly none. A threshold
+  # in the wrong unit lands on the lowest, so that one is taken only if no other has 3% on both sides.
   bound:
     promql: sum by (le) (increase(api_request_latency_milliseconds_bucket{service="{{ service }}"}[{{ hours }}h]))
-    pick: (map(.value) | max / 2) as $half | min_by(.value - $half | fabs).labels.le
+    pick: >-
+      (map(.value) | max) as $all | map({le: .labels.le, uneven: (.value / $all - 0.5 | fabs)})
+      | min_by([.uneven > 0.47, .le == "10.0", .uneven]).le
   seconds: "{{ bound | float / 1000 }}"
 prompt: |
   The {{ board }} dashboard makes it look as if {{ service }} takes minutes to answer, and product is
@@ -41,4 +44,4 @@ solutions:
 mistakes:
   milliseconds-as-seconds: {like: from-histogram, fails: mean}
   buckets-added-up: {like: from-histogram, fails: slow_share}
-  lowest-bucket-taken-for-the-threshold: {like: from-histogram, fails: slow_share}
+  lowest-bucket-taken-for-the-threshold: {like: from-histogram, when: seconds > 0.01, fails: slow_share}
