@@ -31,6 +31,9 @@ vars:
   together: "{{ share | replace('NAME', '(api|http)_requests_total') }}"
   served: sum by (job) (increase({ {{- counters }}, {{ jobs }}}[$__range]))
   overall: (sum by (job) (increase({ {{- counters }}, {{ jobs }}, {{ failed }}}[$__range])) or 0 * {{ served }}) / {{ served }}
+  # The ends of two-hour views that have only some minutes of its old name, and of its new one.
+  mostly_new: "{{ (renaming.start + 7080) | floor_to(600) }}"
+  mostly_old: "{{ (renaming.start + 780) | floor_to(600) }}"
 prompt: |
   For the weekly review, add three panels to the "{{ board }}" dashboard that compare {{ other }}, {{ java }},
   {{ plain }} and {{ legacy }}, going by each one's own metrics. In each panel a service has one line or bar, named
@@ -48,8 +51,18 @@ facts:
   failing:
     promql: "{{ (shares ~ ' or ' ~ together) | replace('$window', '1d') }}"
     pick: map(select(.value > 0)) | length
+  old_name_alone: &against_both
+    promql: "{{ ('(' ~ before ~ ') / (' ~ together ~ ')') | replace('$window', '2h') }}"
+    at: "{{ mostly_new }}"
+    pick: .[0].value // 0
+  new_name_alone:
+    <<: *against_both
+    promql: "{{ ('(' ~ after ~ ') / (' ~ together ~ ')') | replace('$window', '2h') }}"
+    at: "{{ mostly_old }}"
 fit:
   - failing == 4
+  # It fails about as often under either name, so only chance in those minutes tells one name from both.
+  - (old_name_alone - 1) | abs > 0.04 and (new_name_alone - 1) | abs > 0.04
 checks:
   - panel:
       id: share
@@ -71,7 +84,12 @@ checks:
       unit: percentunit
       within: 0.03
       zeros: true
-      views: [{last: 30m}, {last: 24h}, {last: 30m, until: "{{ renaming.start + 3000 }}"}, {last: 12h}]
+      views:
+        - {last: 30m}
+        - {last: 24h}
+        - {last: 30m, until: "{{ renaming.start + 3000 }}"}
+        - {last: 2h, until: "{{ mostly_new }}"}
+        - {last: 2h, until: "{{ mostly_old }}"}
   - panel:
       id: latency
       uid: "{{ truth.vocabulary.funnel | lower }}-funnel"
@@ -90,5 +108,6 @@ solutions:
 mistakes:
   every-code-but-ok: {like: four-targets, fails: share}
   todays-metric-only: {like: four-targets, fails: share}
-  one-name-or-the-other: {like: four-targets, fails: period}
+  old-name-or-else-the-new: {like: four-targets, fails: period}
+  new-name-or-else-the-old: {like: four-targets, fails: period}
   milliseconds-as-seconds: {like: four-targets, fails: latency}

@@ -41,8 +41,10 @@ def solve(
             shares = {job: percent(job, used, part="unsuccessful") for job, used in counters.items()}
         case "todays-metric-only":
             shares[legacy] = percent(legacy, request_counters(client, legacy, hours=1))
-        case "one-name-or-the-other":
+        case "old-name-or-else-the-new":
             period = " or ".join(overall(job, [one]) for job, used in counters.items() for one in used)
+        case "new-name-or-else-the-old":
+            period = " or ".join(overall(job, [one]) for job, used in counters.items() for one in used[::-1])
         case "milliseconds-as-seconds":
             latency = f"{p95('seconds')} or {p95('milliseconds')}"
 
