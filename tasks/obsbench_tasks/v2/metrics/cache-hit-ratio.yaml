@@ -23,8 +23,22 @@ facts:
     promql: sum(increase(redis_keyspace_misses_total{service="{{ cache }}"}[{{ until - since }}s]))
     at: "{{ until }}"
     pick: .[0].value
+  ratio: "{{ 100 * hits / (hits + misses) }}"
+  lifetime:
+    promql: >-
+      100 * redis_keyspace_hits_total{service="{{ cache }}"} / (redis_keyspace_hits_total + redis_keyspace_misses_total)
+    at: "{{ until }}"
+    pick: .[0].value
+  latest:
+    promql: >-
+      100 * rate(redis_keyspace_hits_total{service="{{ cache }}"}[5m])
+      / (rate(redis_keyspace_hits_total[5m]) + rate(redis_keyspace_misses_total[5m]))
+    at: "{{ until }}"
+    pick: .[0].value
+fit:
+  - (lifetime - ratio) | abs > 2 and (latest - ratio) | abs > 2
 checks:
-  - close: {got: hit_ratio, want: "{{ 100 * hits / (hits + misses) }}", within: 1.5, needs: [misses]}
+  - close: {got: hit_ratio, want: "{{ ratio }}", within: 1.5, needs: [misses]}
   - close: {got: misses, want: "{{ misses }}", within: 5%}
 solutions:
   increases:

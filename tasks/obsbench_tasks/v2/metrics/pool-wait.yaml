@@ -54,12 +54,16 @@ facts:
       | avg_over_time(duration)
     pick: .[0].value // $traced
   pods: "{{ truth.topology[truth.faults[0].role].pods | length }}"
+  without_wait: ["{{ (spent - waited) / calls }}", "{{ traced - traced_wait_ms / 1000 }}"]
+fit:
+  # At one call a second, the wait of each second is also the wait of each call.
+  - not 0.8 * without_wait | min < spent / calls - waited < 1.2 * without_wait | max
 checks:
   - close:
       got: mean_call
       want: ["{{ spent / calls }}", "{{ traced }}", "{{ (spent / calls * (pods - 1) + unscraped) / pods }}"]
       within: 5%
-  - close: {got: mean_without_wait, want: ["{{ (spent - waited) / calls }}", "{{ traced - traced_wait_ms / 1000 }}"], within: 15%}
+  - close: {got: mean_without_wait, want: "{{ without_wait }}", within: 15%}
   - same: {got: connections_allowed, want: "{{ allowed }}", weight: 0.5}
 solutions:
   client-metrics: {python: pool_wait.solve}

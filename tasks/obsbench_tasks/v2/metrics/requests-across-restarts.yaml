@@ -26,7 +26,11 @@ facts:
   summed_first:
     promql: increase(sum({{ counter }}{service="{{ service }}"})[{{ now - since }}s:1m])
     pick: .[0].value
+  on_current_pods:
+    promql: sum(increase({{ counter }}{service="{{ service }}"}[{{ now - since }}s]) and on (pod) up)
+    pick: .[0].value // 0
 fit:
+  - on_current_pods < 0.94 * requests
   # What summing first loses and what it counts twice can cancel out.
   - (summed_first / requests - 1) | abs > 0.06
 checks:
