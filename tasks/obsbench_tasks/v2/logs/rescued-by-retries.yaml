@@ -8,6 +8,15 @@ vars:
   service: "{{ truth.faults[0].component }}"
   dependency: "{{ truth.faults[0].details.dependency }}"
   until: "{{ truth.faults[0].peak }}"
+  # On some systems every storm swamps the dependency, and the right answer is that the retries rescue nothing.
+  some_rescued:
+    logql: >-
+      {service_name="{{ service }}", collector=""} |~ "(call|request) failed" |~ `dependency\W+{{ dependency }}["\s]`
+      | regexp `(request_id|reqId)\W+(?P<id>\w+)`
+    from: "{{ until - 600 }}"
+    to: "{{ until }}"
+    limit: 5000
+    pick: group_by(.labels.id) | map(select(all(.line | contains("call failed")))) | length > 12
 prompt: |
   We're arguing about whether {{ service }}'s retries to {{ dependency }} do any good. Take the ten minutes up to
   {{ until | stamp }}. How many of {{ service }}'s requests had at least one failed attempt at calling {{ dependency }}? How many
@@ -32,7 +41,7 @@ facts:
       {service_name="{{ service }}", collector=""} |= "request failed" |~ `dependency\W+{{ dependency }}["\s]`
       | regexp `(request_id|reqId)\W+(?P<id>\w+)`
 fit:
-  - lost.lines > 0.035 * retried.lines and retried.requests - lost.requests > 12 and retried.lines < 5000
+  - lost.lines > 0.035 * retried.lines and lost.requests > 12 and retried.lines + lost.lines < 5000
   # Where its own caller tries again, one request id stands for several requests.
   - lost.lines == lost.requests
 checks:
@@ -44,6 +53,7 @@ solutions:
   sets-of-request-ids: {python: rescued_by_retries.solve}
 mistakes:
   lines-for-requests: {like: sets-of-request-ids, fails: requests_hit}
-  rescues-from-success-lines: {like: sets-of-request-ids, fails: requests_rescued}
+  every-retried-request-rescued: {like: sets-of-request-ids, fails: requests_rescued}
+  rescues-from-success-lines: {when: some_rescued, like: sets-of-request-ids, fails: requests_rescued}
   every-line-an-attempt: {like: sets-of-request-ids, fails: failed_attempts}
   last-attempts-forgotten: {like: sets-of-request-ids, fails: failed_attempts}

@@ -13,7 +13,7 @@ def solve(client: Client, service: str, dependency: str, until: int, variant: st
 
     retried, lost = request_ids("call failed"), request_ids("request failed")
     hit = {*retried, *lost}
-    rescued = hit - set(lost)
+    rescued = hit if variant == "every-retried-request-rescued" else hit - set(lost)
     if variant == "rescues-from-success-lines":
         rescued = hit.intersection(request_ids("request completed", about=""))
     return {
