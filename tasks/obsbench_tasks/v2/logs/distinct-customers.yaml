@@ -10,8 +10,16 @@ vars:
     {{ truth.topology[service].operations | selectattr('route', 'in', truth.faults[0].routes) | max(attribute='rate') }}
   route: "{{ operation.route }}"
   since: "{{ truth.faults[0].start | floor_to(300) }}"
-  # Long enough for some users to fail twice, and short enough for Loki's limit on series.
-  until: "{{ [now, truth.faults[0].start + 280 / operation.rate / truth.faults[0].details.share] | min | floor_to(300) | int }}"
+  failed: >-
+    {service_name="{{ service }}", log_type="access"} |~ `{{ route | replace('{id}', '[A-Z]+-[0-9]+') }}(\?\S*)? HTTP/1.1" 5`
+  # Enough failures for some users to have two, and few enough for Loki's limit on series.
+  until:
+    logql: "{{ failed }}"
+    from: "{{ since }}"
+    to: "{{ now }}"
+    limit: "{{ range(220, 450) | one_of('failures') }}"
+    params: {direction: forward}
+    pick: .[-1].time / 300 | floor * 300
 prompt: |
   Hola, queremos mandar un cupón de disculpa a cada cliente al que {{ service }} le devolvió un error 5xx en
   {{ route }} entre {{ since | stamp }} y {{ until | stamp }} (UTC). Un solo cupón por usuario, aunque le fallara
@@ -21,13 +29,11 @@ answer:
   failed_requests: count
 facts:
   failures:
-    logql: >-
-      sum by (user) (count_over_time({service_name="{{ service }}", log_type="access"}
-      |~ `{{ route | replace('{id}', '[A-Z]+-[0-9]+') }}(\?\S*)? HTTP/1.1" 5` | pattern `<_> - <user> <_>` [{{ until - since }}s]))
+    logql: sum by (user) (count_over_time({{ failed }} | pattern `<_> - <user> <_>` [{{ until - since }}s]))
     at: "{{ until }}"
     pick: "{users: length, requests: (map(.value) | add)}"
 fit:
-  - failures.requests > failures.users + 2 and failures.users < 490
+  - failures.requests > failures.users + 2
 checks:
   - close: {got: vouchers, want: "{{ failures.users }}", within: 1}
   - close: {got: failed_requests, want: "{{ failures.requests }}", within: 2%, weight: 0.5}
