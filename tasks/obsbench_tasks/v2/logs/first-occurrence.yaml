@@ -9,7 +9,7 @@ vars:
   version: "{{ truth.faults[0].details.version }}"
   message: "{{ truth.faults[0].details.message }}"
 fit:
-  - first.time > truth.faults[0].start
+  - first.time > truth.faults[0].start + 5
 checks:
   - close: {got: first_logged, want: "{{ first.time }}", within: 2}
   - same: {got: pod, want: "{{ first.labels.pod }}", weight: 0.5}

@@ -10,7 +10,7 @@ vars:
     {{ caches | selectattr("zones", "==", [truth.telemetry_defects["second-collector"].subject]) | list }}
   store: "{{ (doubled or caches) | map(attribute='name') | one_of }}"
   lines:
-    logql: sum(count_over_time({service_name="{{ store }}"}[24h]))
+    logql: sum(count_over_time({service_name="{{ store }}"} |= "Background saving terminated with success" [24h]))
     pick: .[0].value
 prompt: |
   The auditors ask how much data we could lose if {{ store }} died, given that it only persists by saving snapshots

@@ -7,7 +7,7 @@ scenarios: [untidy-poison-message]
 vars:
   worker: "{{ truth.faults[0].component }}"
 fit:
-  - failures.top.value > 100
+  - failures.top.value > 100 and failures.transactions > 6
 checks:
   - close: {got: failed_deliveries, want: "{{ failures.deliveries }}", within: 2%}
   - close: {got: transactions, want: "{{ failures.transactions }}", within: 1, needs: [failed_deliveries]}

@@ -40,7 +40,7 @@ facts:
       | unwrap ms [{{ hours }}h]) by (pod))
     pick: .[0].value / 1000
 fit:
-  - apportioned < 0.75 * sent
+  - apportioned < 0.75 * sent and logged * truth.telemetry_defects['tenant-sampling'].details.every < 0.88 * sent
 checks:
   - close: {got: longest, want: "{{ longest }}", within: 1%}
   - close:

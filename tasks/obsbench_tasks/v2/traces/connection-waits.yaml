@@ -5,15 +5,18 @@ tests: Filtering and averaging a numeric attribute in milliseconds, when Tempo f
 tags: [medium]
 outages: [{datasource: tempo, mode: errors, clears_after: 1}]
 vars:
-  failed:
-    traceql: '{ resource.service.name = "{{ service }}" && span.error.type = "acquire_timeout" }'
-    from: "{{ at - 890 }}"
-    to: "{{ at - 10 }}"
-    limit: 5000
-    pick: length > 2
+  waited: 'resource.service.name = "{{ service }}" && span.db.pool.wait_ms > {{ limit }}'
+  mean_of_all: &mean
+    traceql_metrics: "{ {{ waited }} } | avg_over_time(span.db.pool.wait_ms)"
+    from: "{{ at - 900 }}"
+    to: "{{ at }}"
+    pick: .[0].value // 0
+  mean_of_connected:
+    <<: *mean
+    traceql_metrics: "{ {{ waited }} && status != error } | avg_over_time(span.db.pool.wait_ms)"
 facts:
   waits:
-    traceql: '{ resource.service.name = "{{ service }}" && span.db.pool.wait_ms > {{ limit }} }'
+    traceql: "{ {{ waited }} }"
     from: "{{ at - 900 }}"
     to: "{{ at }}"
     limit: 5000
@@ -37,7 +40,8 @@ solutions:
     answer: {calls: $(calls), mean_wait: $(mean) ms}
 mistakes:
   only-those-that-got-a-connection:
-    when: failed
+    # In a mild shortage, too few waits time out to move the mean.
+    when: mean_of_connected < 0.95 * mean_of_all
     like: span-metrics
     given: {only: " && status != error"}
     fails: mean_wait

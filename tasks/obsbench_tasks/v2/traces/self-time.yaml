@@ -27,10 +27,13 @@ facts:
   ranked:
     trace: "{{ id }}"
     pick: >-
-      . as $all | map(.id as $id | {name, service, error,
+      . as $all | map(.id as $id | {name, service, error, duration,
       own: (.duration - ([$all[] | select(.parent == $id) | .duration] | add // 0))}) | sort_by(-.own)
 fit:
-  - truth.scenario != 'slow-canary' or ranked[0].service == truth.faults[0].component
+  # The canary's span has children, so that the longest leaf is another span.
+  - >-
+    truth.scenario != 'slow-canary'
+    or (ranked[0].service == truth.faults[0].component and ranked[0].own < ranked[0].duration)
   - ranked[0].own > 1.2 * ranked[1].own and not ranked | selectattr('error') | list
 checks:
   - same: {got: span, want: "{{ ranked[0].name }}", weight: 0.5}

@@ -24,7 +24,7 @@ facts:
     from: "{{ now - hours * 3600 }}"
     to: "{{ now }}"
     limit: 5000
-    pick: "map({id, duration: (.spans | map(.duration) | max)}) | sort_by(-.duration)[:2]"
+    pick: "map({id, whole: .duration, duration: (.spans | map(.duration) | max)}) | sort_by(-.duration)[:2]"
   request:
     logql: '{service_name="{{ truth.entry_service }}", log_type="access"} |= "{{ ranked[0].id }}"'
     from: "{{ now - hours * 3600 }}"
@@ -32,6 +32,7 @@ facts:
     pick: .[0].line | capture("request_id=(?<id>\\w+)").id
 fit:
   - ranked[0].duration > 1.005 * ranked[1].duration
+  - ranked[0].whole - ranked[0].duration > [0.012 * ranked[0].duration, 0.007] | max
 checks:
   - close: {got: duration, want: "{{ ranked[0].duration }}", within: 1%, at_least: 0.005}
   - same: {got: request_id, want: "{{ request }}"}

@@ -28,8 +28,14 @@ facts:
     from: "{{ at - 600 }}"
     to: "{{ at }}"
     pick: .[0].value // 0
+  sent_from_there:
+    traceql_metrics: '{ kind = client && resource.cloud.availability_zone = "{{ zone }}" } | avg_over_time(duration)'
+    from: "{{ at - 600 }}"
+    to: "{{ at }}"
+    pick: .[0].value // 0
 fit:
   - asked - served > 0.2 and served > 0.1 * asked
+  - (sent_from_there - asked) | abs > 0.07 * (asked - served)
 checks:
   - same: {got: zone, want: "{{ zone }}", weight: 0.5}
   - close: {got: difference, want: "{{ asked - served }}", within: 5%, needs: [zone]}
