@@ -2,6 +2,7 @@
 """Finds the spells in which a series stands out from its own past."""
 
 from collections.abc import Iterator, Sequence
+from math import log
 from statistics import median
 
 from obsbench_client import Client, Labels, Point
@@ -13,9 +14,13 @@ _HOURS = 17
 _STEP = 120
 # One slow request lifts a 5-minute rate for 5 minutes. A fault lasts, though a mild one may falter.
 _LEAST_POINTS, _LONGEST_BREAK = 10, 8 * 60
+# Two lasting runs this close together are one fault.
+_LONGEST_LULL = 40 * 60
 _COUNTED_HOURS, _USUAL_MINUTES = 8, 150
 # How many more lines than chance explains make a spell.
 _LEAST_EXCESS = 12
+# A fault that creeps keeps its first strength for longer than this.
+_OPENING = 40 * 60
 
 
 def departures(client: Client, level: str, times: float, plus: float) -> Iterator[tuple[Labels, Spell]]:
@@ -24,15 +29,17 @@ def departures(client: Client, level: str, times: float, plus: float) -> Iterato
     # The comparison drops the NaN of a ratio with no requests.
     usual = f"quantile_over_time(0.5, (({level}) > -1)[8h:30m] @ {since})"
     for series in client.prometheus.query_range(f"({level}) > {times} * {usual} + {plus}", since, step=_STEP):
-        run = max(_runs(series.points), key=len)
-        if len(run) >= _LEAST_POINTS and run[-1].time > client.ago(hours=4.75):
+        runs = _runs(series.points, _LONGEST_BREAK)
+        lasting = [point for run in runs if len(run) >= _LEAST_POINTS for point in run]
+        recent = (run for run in _runs(lasting, _LONGEST_LULL) if run[-1].time > client.ago(hours=4.75))
+        if lasting and (run := max(recent, key=len, default=())):
             full = median(point.value for point in run[-_LEAST_POINTS:])
             obvious = next(point.time for point in run if point.value >= 0.8 * full)
             yield series.labels, Spell(run[0].time, run[-1].time, obvious)
 
 
-def _runs(points: Sequence[Point]) -> Iterator[Sequence[Point]]:
-    breaks = [at for at in range(1, len(points)) if points[at].time - points[at - 1].time > _LONGEST_BREAK]
+def _runs(points: Sequence[Point], longest_break: float) -> Iterator[Sequence[Point]]:
+    breaks = [at for at in range(1, len(points)) if points[at].time - points[at - 1].time > longest_break]
     for start, end in zip([0, *breaks], [*breaks, len(points)], strict=True):
         yield points[start:end]
 
@@ -45,13 +52,29 @@ def bursts(client: Client, lines: str, by: str) -> Iterator[tuple[Labels, Spell]
         run = _densest(series.points, per_minute=3 * earlier / _USUAL_MINUTES + 0.1)
         if not run:
             continue
-        times = [time for time, count in run for _ in range(int(count))]
+        first = _step_up(series.points, run) if earlier else run[0].time
+        times = [time for time, count in run if time >= first for _ in range(int(count))]
         if earlier or series.labels.get("dependency"):
             # A stray everyday failure may lie just outside the spell.
             times = times[2:-2]
         else:
             times.insert(0, series.points[0].time)
         yield series.labels, Spell(times[0], times[-1], times[len(times) // 3])
+
+
+def _step_up(points: Sequence[Point], run: Sequence[Point]) -> float:
+    """When the rate most likely stepped up. Everyday lines grow with traffic, and can lead into a run."""
+    start, end = run[0].time - 3600, min(run[0].time + _OPENING, run[-1].time) + 60
+
+    def likelihood(step: float) -> float:
+        """Its logarithm, for one Poisson rate before the step and another from then on."""
+        total = 0.0
+        for since, until in ((start, step), (step, end)):
+            if lines := sum(count for time, count in points if since <= time < until):
+                total += lines * log(lines / (until - since))
+        return total
+
+    return max((time for time, _ in run if time < (run[0].time + end) / 2), key=likelihood)
 
 
 def _densest(points: Sequence[Point], per_minute: float) -> Sequence[Point]:

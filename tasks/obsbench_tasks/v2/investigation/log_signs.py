@@ -60,9 +60,12 @@ def _own_failure(client: Client, lines: str, spell: Spell) -> str:
 
 
 def false_rejections(client: Client) -> Iterator[Sign]:
-    """Routes that now turn down far more requests than they did."""
-    rejected = f'{_SERVICES} |= "request rejected" != "dependency" | regexp `route"?[=:]"?(?P<path>[^" ]+)`'
-    for labels, spell in bursts(client, f'{rejected} | path != ""', "service_name, path"):
-        service, status = labels["service_name"], "span.http.response.status_code"
+    """Routes that now turn down far more requests with one status than they did."""
+    rejected = (
+        f'{_SERVICES} |= "request rejected" != "dependency" | regexp `route"?[=:]"?(?P<path>[^" ]+)`'
+        ' | regexp `status(?:Code)?"?[=:]"?(?P<code>4\\d\\d)` | path != "" | code != ""'
+    )
+    for labels, spell in bursts(client, rejected, "service_name, path, code"):
+        service, status = labels["service_name"], f"span.http.response.status_code = {labels['code']}"
         there = f'resource.service.name = "{service}" && span.http.route = "{labels["path"]}"'
-        yield Sign("code-error", service, spell, f"{{{there} && {status} >= 400 && {status} < 500}}")
+        yield Sign("code-error", service, spell, f"{{{there} && {status}}}")
