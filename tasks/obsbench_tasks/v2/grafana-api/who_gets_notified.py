@@ -50,21 +50,21 @@ class Alert:
         receiver = policy.get("receiver") or inherited
         muted = not self.muting.isdisjoint(policy.get("mute_time_intervals") or ())
         muted |= muted_above and self.variant == "timings-handed-down"
-        if children := self._matching_children(policy):
+        if children := self.matching_children(policy):
             return {name for child in children for name in self.receivers(child, receiver, muted)}
         return set() if muted else {receiver}
 
-    def _matching_children(self, policy: Json) -> list[Json]:
+    def matching_children(self, policy: Json) -> list[Json]:
         found = []
         for child in policy.get("routes") or ():
-            if all(self._matches(*matcher) for matcher in child["object_matchers"]):
+            if all(self.matches(*matcher) for matcher in child["object_matchers"]):
                 found.append(child)
                 goes_on = child.get("continue") or self.variant == "every-matching-policy"
                 if not goes_on or self.variant == "first-match-only":
                     break
         return found
 
-    def _matches(self, label: str, operator: str, wanted: str) -> bool:
+    def matches(self, label: str, operator: str, wanted: str) -> bool:
         value = self.labels.get(label, "")
         same = bool(re.fullmatch(wanted, value)) if operator.endswith("~") else value == wanted
         return same != operator.startswith("!")
