@@ -52,8 +52,9 @@ def bursts(client: Client, lines: str, by: str) -> Iterator[tuple[Labels, Spell]
         run = _densest(series.points, per_minute=3 * earlier / _USUAL_MINUTES + 0.1)
         if not run:
             continue
-        first = _step_up(series.points, run) if earlier else run[0].time
-        times = [time for time, count in run if time >= first for _ in range(int(count))]
+        if earlier:
+            run = _between_steps(series.points, run, client.now)
+        times = [time for time, count in run for _ in range(int(count))]
         if earlier or series.labels.get("dependency"):
             # A stray everyday failure may lie just outside the spell.
             times = times[2:-2]
@@ -62,8 +63,20 @@ def bursts(client: Client, lines: str, by: str) -> Iterator[tuple[Labels, Spell]
         yield series.labels, Spell(times[0], times[-1], times[len(times) // 3])
 
 
+def _between_steps(points: Sequence[Point], run: Sequence[Point], now: float) -> Sequence[Point]:
+    """Without the everyday lines that lead into the run, or that trail it if it is over."""
+    first, last = _step_up(points, run), run[-1].time
+    if last < now - 10 * 60:
+        last = -_step_up(_backwards(points), _backwards(run))
+    return [point for point in run if first <= point.time <= last]
+
+
+def _backwards(points: Sequence[Point]) -> list[Point]:
+    return [Point(-time, count) for time, count in reversed(points)]
+
+
 def _step_up(points: Sequence[Point], run: Sequence[Point]) -> float:
-    """When the rate most likely stepped up. Everyday lines grow with traffic, and can lead into a run."""
+    """When the rate most likely stepped up, near the run's start."""
     start, end = run[0].time - 3600, min(run[0].time + _OPENING, run[-1].time) + 60
 
     def likelihood(step: float) -> float:
