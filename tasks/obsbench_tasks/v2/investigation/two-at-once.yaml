@@ -14,6 +14,8 @@ vars:
   path: '{{ route | replace("{id}", "[^ /]*[0-9]") }}(\?[^ ]*)?'
 fit:
   - other.component != fault.component
+  # No one time is right for both onsets.
+  - fault.start > other.first_symptom + 120 or other.start > fault.first_symptom + 120
 prompt: |
   It's been a rough day and I think we've been chasing two separate faults as if they were one.
   One had {{ gateway }} answering customers with 5xx. The other mostly made things late: slow pages, or messages

@@ -21,6 +21,19 @@ facts:
       | status >= 500 or rt > 1 [15m]))
     at: "{{ at }}"
     pick: .[0].value
+  with_copies:
+    logql: >-
+      sum(count_over_time({log_type="access"} | regexp `" (?P<status>\d+) .* rt=(?P<rt>[0-9.]+)`
+      | status >= 500 or rt > 1 [15m]))
+    at: "{{ at }}"
+    pick: .[0].value
+  failed:
+    logql: sum(count_over_time({log_type="access", collector=""} |= `HTTP/1.1" 5` [15m]))
+    at: "{{ at }}"
+    pick: .[0].value // 0
+fit:
+  - "'second-collector' not in truth.telemetry_defects or with_copies > 1.05 * bad + 2"
+  - fault.symptom != "latency" or failed < 0.95 * bad - 2
 checks:
   # It is much the same on many seeds, so it earns nothing alone.
   - close: {id: impact, got: bad_requests, want: "{{ bad }}", within: 5%, at_least: 2, needs: [component]}
