@@ -25,7 +25,12 @@ checks:
       datasources: [loki]
       condition:
         datasource: loki
-        query: sum by (service_name) (count_over_time({service_name=~".+", collector=""} |= "request failed" [5m]))
+        # Calls that are made for one request at the edge share its id. They may count as several requests, or as one.
+        query:
+          - sum by (service_name) (count_over_time({service_name=~".+", collector=""} |= "request failed" [5m]))
+          - >-
+            count by (service_name) (sum by (service_name, id) (count_over_time({service_name=~".+"} |= "request failed"
+            | regexp `(?:request_id|reqId)\W+(?P<id>\w+)` [5m])))
         above: "{{ limit }}"
         for: "{{ wait }}m"
         exact: true
