@@ -124,6 +124,23 @@ def test_a_rule_that_is_on_time_only_by_luck_fails(interval, passes):
     assert (result.passed, "evaluated every 4m" in result.got) == (passes, not passes), result.sentence
 
 
+@pytest.mark.parametrize(("pending", "passes"), [("2m", False), ("4m", True), ("7m", True), ("9m", False)])
+def test_a_pending_period_cannot_hide_between_fair_readings(pending, passes):
+    condition = {"query": [LAG, f"{LAG} * 2", f"{LAG} / 3"], "above": 100, "for": "5m"}
+    saved = rule(**{"for": pending})
+    assert check(saved, condition=condition).passed
+    result = check(saved, condition=condition | {"exact": True})
+    assert (result.passed, "a pending period" in result.got) == (passes, not passes), result.sentence
+
+
+def test_an_exact_condition_may_be_waited_for_in_the_query():
+    condition = {"query": LAG, "above": 100, "for": "5m", "exact": True}
+    result = check(
+        rule(f"({LAG}) and min_over_time({LAG}[5m:30s]) > 100", **{"for": "0s"}), condition=condition
+    )
+    assert result.passed, result.sentence
+
+
 def test_a_near_miss_differs_by_alerting_on_a_subject_that_the_condition_filters_out():
     other = f'sum by (consumergroup) (kafka_consumergroup_lag{{consumergroup="{name_of("fulfilment")}"}})'
     condition = {"query": other, "above": 100, "for": "5m"}

@@ -1,5 +1,6 @@
 """`alert_rule`: a saved rule fires when it should, and only then, on histories that the agent never saw."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -34,7 +35,7 @@ REPLAYED_SECONDS = 330 * MINUTE
 class AlertRule(Check):
     """Names an existing rule by `uid`, or a new one by its title."""
 
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
 
     uid: str | None = None
     title: str = ""
@@ -131,6 +132,16 @@ class AlertRule(Check):
             late = f"it may be at most {prometheus_duration(self.condition.delay)} late"
             raise Wrong(f"a rule that is evaluated every {prometheus_duration(interval)}", late)
 
+    def _require_pending_period(self, rule: Rule, is_plain: bool) -> None:
+        """Fair readings may cross the threshold minutes apart, and any wait between them looks on time."""
+        condition, interval = self.condition, rule["interval"]
+        pending = math.ceil(duration_seconds(rule["for"]) / interval) * interval
+        # A rule that is not plain may do its waiting in the query.
+        least = condition.wait - EARLY_MINUTES * MINUTE if is_plain else 0
+        if not least <= pending <= condition.wait + condition.delay:
+            wanted = f"the condition must hold for {prometheus_duration(condition.wait)}"
+            raise Wrong(f"a pending period of {rule['for']}", wanted)
+
     def _require_design(
         self, case: Case, rules: RuleSet, history: History, evaluations: Sequence[Evaluation], minutes: range
     ) -> None:
@@ -145,6 +156,8 @@ class AlertRule(Check):
             plain.require_everyone(courses)
         else:
             incident.require_threshold()
+        if condition.exact:
+            self._require_pending_period(rules.alert, is_plain=plain is not None)
         incident.require_room_for_all()
         if self.any_subject:
             incident.require_no_list(case.names["truth"]["names"].values())
