@@ -16,14 +16,23 @@ answer:
   slower_mean: duration
   faster_mean: duration
 facts:
-  means:
+  means: &by_version
     traceql_metrics: >-
       { resource.service.name = "{{ service }}" && kind = server } | avg_over_time(duration) by (resource.service.version)
     from: "{{ at - 600 }}"
     to: "{{ at }}"
     pick: "map({version: .labels[], value}) | sort_by(-.value)"
+  worst:
+    <<: *by_version
+    traceql_metrics: >-
+      { resource.service.name = "{{ service }}" && kind = server } | max_over_time(duration) by (resource.service.version)
+  with_calls:
+    <<: *by_version
+    traceql_metrics: '{ resource.service.name = "{{ service }}" } | avg_over_time(duration) by (resource.service.version)'
 fit:
   - means | length == 2 and means[0].value > 1.5 * means[1].value
+  - worst[1].value > 1.1 * means[1].value
+  - not truth.topology[service].dependencies or with_calls[0].value < 0.9 * means[0].value
 checks:
   - same:
       got: slower_version
