@@ -280,6 +280,17 @@ def test_the_times_that_a_real_grafana_stamps_become_now_and_other_times_stay():
     assert reply.json() == {"lastEvaluation": "2023-11-14T22:13:20Z", "updated": 1_700_000_000_000, **kept}
 
 
+@pytest.mark.parametrize("selector", ['{service_name=~".+"}', '{service_name="none"}'])
+def test_the_range_that_a_tool_echoes_is_on_the_frozen_clock(selector):
+    with obsbench.open_episode("request-count", 0, "mcp", tasks_from=PACK) as episode:
+        now = episode._episode.instance.now
+        for hours, start in ((1, {}), (5, {"startRfc3339": "now-5h"})):
+            text = episode.call("query_loki_logs", {"datasourceUid": "loki", "logql": selector, **start}).text
+            assert f"{datetime.now(UTC).year}-" not in text
+            if not start:
+                assert f'"startTime":"{datetime.fromtimestamp(now - hours * 3600, UTC):%FT%TZ}"' in text
+
+
 def test_a_shell_gives_the_frozen_year_however_it_is_asked():
     needs_sandbox()
     with obsbench.open_episode("request-count", 0, "curl", tasks_from=PACK) as episode:

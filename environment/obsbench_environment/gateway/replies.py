@@ -12,8 +12,10 @@ from obsbench_environment.stores.parsing import SECOND, format_rfc3339, parse_rf
 from obsbench_environment.wire import Handler, Request, Response
 
 STAMP = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)")
-# In the hints that come with an empty result.
-RANGE_IN_HINT = re.compile(rb'timeRange\\?": ?\\?"%s to %s' % (STAMP.pattern, STAMP.pattern))
+# The range of a query, in a result's metadata and in the hints that come with an empty one.
+ECHOED_RANGE = re.compile(
+    rb'"(?:timeRange|startTime|endTime|start|end)\\?": ?\\?"%s(?: to %s)?' % (STAMP.pattern, STAMP.pattern)
+)
 STAMPED_MILLISECONDS = re.compile(rb'((?:created|updated)\\?": ?)(\d{13})\b')
 # Grafana starts, and the task sets it up, a little before the agent's turn.
 LONGEST_START = 3600 * SECOND
@@ -40,8 +42,8 @@ class WithoutWallClock:
         body = reply.body
         if b'"isError":true' in body or b"alerting_silences_write" in request.body:
             body = STAMP.sub(move, body)
-        elif b"timeRange" in body:
-            body = RANGE_IN_HINT.sub(lambda hint: STAMP.sub(move, hint[0]), body)
+        elif b"timeRange" in body or b"startTime" in body:
+            body = ECHOED_RANGE.sub(lambda echo: STAMP.sub(move, echo[0]), body)
         return replace(reply, body=self._restamped(body))
 
     def _restamped(self, body: bytes) -> bytes:
