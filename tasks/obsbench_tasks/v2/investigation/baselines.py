@@ -33,9 +33,16 @@ def departures(client: Client, level: str, times: float, plus: float) -> Iterato
         lasting = [point for run in runs if len(run) >= _LEAST_POINTS for point in run]
         recent = (run for run in _runs(lasting, _LONGEST_LULL) if run[-1].time > client.ago(hours=4.75))
         if lasting and (run := max(recent, key=len, default=())):
-            full = median(point.value for point in run[-_LEAST_POINTS:])
-            obvious = next(point.time for point in run if point.value >= 0.8 * full)
-            yield series.labels, Spell(run[0].time, run[-1].time, obvious)
+            yield series.labels, Spell(run[0].time, run[-1].time, _near_full_strength(run))
+
+
+def _near_full_strength(run: Sequence[Point]) -> float:
+    """When it came near its final level and stayed there. A mild fault touches that level by chance."""
+    values = [point.value for point in run]
+    near = 0.8 * median(values[-_LEAST_POINTS:])
+    reached = [at for at, value in enumerate(values) if value >= near]
+    held = (at for at in reached if median(values[at : at + _LEAST_POINTS]) >= near)
+    return run[next(held, reached[0])].time
 
 
 def _runs(points: Sequence[Point], longest_break: float) -> Iterator[Sequence[Point]]:
