@@ -20,7 +20,8 @@ vars:
 prompt: |
   We're arguing about whether {{ service }}'s retries to {{ dependency }} do any good. Take the ten minutes up to
   {{ until | stamp }}. How many of {{ service }}'s requests had at least one failed attempt at calling {{ dependency }}? How many
-  of those did it still answer without a server error? And how many attempts failed in all?
+  of those did it still answer without a server error? And how many attempts failed in all? Count one request for
+  each request id, even if it came in more than once, and as a server error if it ever got one.
 answer:
   requests_hit: count
   requests_rescued: count
@@ -42,8 +43,6 @@ facts:
       | regexp `(request_id|reqId)\W+(?P<id>\w+)`
 fit:
   - lost.lines > 0.035 * retried.lines and lost.requests > 12 and retried.lines + lost.lines < 5000
-  # Where its own caller tries again, one request id stands for several requests.
-  - lost.lines == lost.requests
 checks:
   # Requests take a second or so, and a few straddle the window's ends.
   - close: {got: requests_hit, want: "{{ retried.requests }}", within: 2%, at_least: 3}
