@@ -11,8 +11,9 @@ vars:
   usual:
     promql: sum(increase(http_requests_total{job="{{ gateway }}", route="{{ busiest.route }}"}[4h])) / 24
     pick: .[0].value
-  # Whatever the time of day, the busiest route is mostly above it, and the quieter ones are too thin to page.
-  floor: "{{ (usual * 0.85) | floor_to(5) }}"
+  # The busiest route must be above it before a fault too, since only small shares show what a rule counts.
+  # The quietest are too thin to page.
+  floor: "{{ (usual * 0.6) | floor_to(5) }}"
   share: >-
     sum by (route) (rate(http_requests_total{job="{{ gateway }}", status=~"5.."}[10m]))
     / sum by (route) (rate(http_requests_total{job="{{ gateway }}"}[10m]))
