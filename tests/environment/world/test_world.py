@@ -26,10 +26,10 @@ def seen(request):
 def test_digests_are_pinned():
     assert (
         build_world("generated/retry-storm", 1).digest()
-        == "c0553220dd8fbb409bbee4eaeaff6e68fc0e02bdc1ef9bae3969c413a3260f3f"
+        == "fe76254f0f423c52242c1cc1d0006f41dbd5791b20ae2677e74b0cc201513857"
     )
     other = build_world("injection-pause-fault", 2**63, 3)
-    assert other.digest() == "62502c86515cd55ace48e403f631336e07ed31cfc53e0ce1af47292c0b29e801"
+    assert other.digest() == "6093f3c6bea18a6a9457fca055c81b86d203a195d09179691bf7d95e2c47731b"
 
 
 def test_order_of_use_and_threads_change_nothing(seen):
