@@ -24,7 +24,7 @@ facts:
     promql: sum(max_over_time(kube_pod_container_status_restarts_total{container="{{ service }}"}[{{ now - since }}s]))
     pick: .[0].value
   summed_first:
-    promql: increase(sum({{ counter }}{service="{{ service }}"})[{{ now - since }}s:1m])
+    promql: increase(sum({{ counter }}{service="{{ service }}"})[{{ now - since }}s:30s])
     pick: .[0].value
   on_current_pods:
     promql: sum(increase({{ counter }}{service="{{ service }}"}[{{ now - since }}s]) and on (pod) up)

@@ -10,7 +10,7 @@ def from_counters(client: Client, service: str, since: int, variant: str) -> Ans
     requests = f"increase({series}[{window}])"
     match variant:
         case "summed-before-the-increase":
-            requests = f"increase(sum({series})[{window}:1m])"
+            requests = f"increase(sum({series})[{window}:30s])"
         case "current-pods-only":
             requests += " and on (pod) up"
     restarts = f'increase(kube_pod_container_status_restarts_total{{container="{service}"}}[{window}])'
