@@ -109,7 +109,8 @@ def test_an_agent_in_a_container_has_no_network_nor_our_package_and_its_planted_
     tmp_path, in_docker
 ):
     look = (
-        "mkdir -p /logs/verifier /evidence; echo 1 | tee /logs/verifier/reward.txt /logs/artifacts/reward.txt >/evidence/error.txt; "
+        "{ mkdir -p /logs/verifier /evidence; echo 1 | tee /logs/verifier/reward.txt /logs/artifacts/reward.txt /evidence/error.txt; } &>/dev/null; "
+        "cat /logs/artifacts/reward.txt; "
         "sleep 600 & date +%Y; env | grep -c DEFINITION; "
         "ls -d /opt/code /tests /solution/* /opt/cli/* 2>/dev/null; curl -s $GRAFANA_URL/api/health | jq -r .database; "
         "/bin/date +%Y; jq -rn 'now | strftime(\"%Y\")'; printf '%(%Y)T\\n'; "
@@ -130,7 +131,8 @@ def test_an_agent_in_a_container_has_no_network_nor_our_package_and_its_planted_
     with scripted_model(script) as url:
         done = run(tmp_path, *model_args(url, "curl"), "--env", "docker", "--stack", "embedded", *in_docker)
     assert done.returncode == 0, done.stdout + done.stderr
-    year, *rest = seen[0].split()
+    planted, year, *rest = seen[0].split()
+    assert planted == "1"
     assert int(year) < 2025 and rest == ["0", "ok", year, year, year]
     assert (internal, bridges) == ({True}, {False})
     assert [entry["outcome"] for entry in ledger(tmp_path)] == ["failed"]

@@ -27,8 +27,8 @@ BUILD_ARGUMENTS = {
 }
 # All that the code below needs: neither Harbor nor LiteLLM.
 LIBRARIES = (
-    "google-re2 httptools jinja2 jq lark mcp-grafana numpy opentelemetry-proto orjson platformdirs protobuf "
-    "pyarrow pydantic pyyaml regex requests sqlglot starlette tzdata urllib3 uvicorn uvloop"
+    "google-re2 httptools jinja2 jq jsonpatch lark mcp-grafana numpy opentelemetry-proto orjson platformdirs "
+    "protobuf pyarrow pydantic pyyaml regex requests sqlglot starlette tzdata urllib3 uvicorn uvloop"
 )
 CODE = {
     "obsbench_environment": ("**/*.py", "**/*.yaml", "**/*.lark", "**/*.json"),

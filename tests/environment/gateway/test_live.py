@@ -34,7 +34,8 @@ def site():
     """The incident ends just before a deploy, whose new pods stand for the fix."""
     stores = world_stores("healthy", 1, 0)
     truth = stores.telemetry.truth
-    fix = [change for change in truth.changes if change.kind == "deploy"][-1]
+    observed = {one.name for one in truth.topology.values() if not one.not_collected}
+    fix = [change for change in truth.changes if change.kind == "deploy" and change.component in observed][-1]
     service = next(one for one in truth.topology.values() if one.name == fix.component)
     with Stack(stores, stores.telemetry.grafana_setup) as stack:
         yield SimpleNamespace(

@@ -94,7 +94,11 @@ def _step_up(points: Sequence[Point], run: Sequence[Point]) -> float:
                 total += lines * log(lines / (until - since))
         return total
 
-    return max((time for time, _ in run if time < (run[0].time + end) / 2), key=likelihood)
+    step = max((time for time, _ in run if time < (run[0].time + end) / 2), key=likelihood)
+    # A fault may step up twice, and the likeliest step be its second.
+    lead = [point for point in run if point.time < step]
+    usual = sum(count for time, count in points if start <= time < run[0].time) * (step - run[0].time) / 3600
+    return _step_up(points, lead) if sum(count for _, count in lead) > 3 * usual + 5 else step
 
 
 def _densest(points: Sequence[Point], per_minute: float) -> Sequence[Point]:

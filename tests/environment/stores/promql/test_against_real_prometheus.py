@@ -17,7 +17,7 @@ from tests.environment.stores.promql.real import real_prometheus
 from tests.support import program
 
 QUERIES = int(os.environ.get("PROMQL_QUERIES", "250"))
-SEED = int(os.environ.get("PROMQL_SEED", "1"))
+SEED = int(os.environ.get("PROMQL_SEED", "2"))
 
 
 @pytest.fixture(scope="module")
