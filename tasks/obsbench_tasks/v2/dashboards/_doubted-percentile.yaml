@@ -3,9 +3,9 @@ include: [_own-dashboard]
 system: generated
 scenarios: [slow-query, cpu-throttling]
 vars:
-  # These three are always busy, and follow the same metric convention.
+  # These two are always busy, and follow the same metric convention.
   cache: "{{ truth.topology.values() | selectattr('kind', '==', 'cache') | first }}"
-  service: "{{ [truth.entry_service, truth.key_service, cache.callers[0]] | one_of('service') }}"
+  service: "{{ [truth.entry_service, cache.callers[0]] | one_of('service') }}"
   at: "{{ (now | floor_to(60)) - 60 * range(10, 340) | one_of('minute') }}"
   buckets: http_request_duration_seconds_bucket{job="{{ service }}"}
 setup:
