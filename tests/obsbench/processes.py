@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import time
 from contextlib import contextmanager, suppress
@@ -32,6 +33,8 @@ def forked(*args):
 
 def _run(args, env):
     os.setsid()
+    # A test run that was started in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ.clear()
     os.environ.update(env)
     sys.argv[1:] = args
